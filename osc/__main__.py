@@ -1,0 +1,3 @@
+from osc.cli.main import main
+
+main()

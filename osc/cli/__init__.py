@@ -1,0 +1,1 @@
+"""Commands and terminal output: parse, call one workflow, print."""

@@ -1,0 +1,1 @@
+"""OpenStack resources: observe, plan, apply."""

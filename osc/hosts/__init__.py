@@ -1,0 +1,1 @@
+"""SSH and playbook runs."""

@@ -1,0 +1,1 @@
+"""Settings, releases, clusters, rendering and stored state. Nothing here uses a network."""

@@ -1,0 +1,98 @@
+"""Reads YAML files of settings and of installer variables."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from osc.model.errors import UsageError
+
+MOST_BYTES = 1_000_000
+MOST_VALUES = 50_000  # aliases can multiply a small file without end
+MOST_DEPTH = 30
+
+
+def read_entries(path: Path, *, all_variables: bool = False) -> Iterator[tuple[str, Any, str]]:
+    """Yield each top-level key, its value and its place in the file.
+
+    Settings stay the text that was typed, so `3.10` is never 3.1. Only installer variables,
+    whose types matter to the installer, may be booleans and whole numbers.
+    """
+    root = _compose(path)
+    if root is None:
+        return
+    if not isinstance(root, yaml.MappingNode):
+        raise UsageError(f"{path} must hold lines of the form `name: value`.")
+    reader = _Reader(path)
+    for key, node in reader.pairs(root):
+        value = reader.value(node, typed=all_variables or key.value == "vars")
+        yield key.value, value, reader.place(key)
+
+
+def _compose(path: Path) -> yaml.Node | None:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise UsageError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
+        root: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        # PyYAML's own message quotes the line, which may hold a password.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UsageError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise UsageError(f"{path} is not text.", remedy="Save it as UTF-8.") from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested more than {MOST_DEPTH} deep.") from None
+    return root
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._values = 0
+
+    def place(self, node: yaml.Node) -> str:
+        return f"{self._path}, line {node.start_mark.line + 1}"
+
+    def pairs(self, mapping: yaml.MappingNode) -> Iterator[tuple[yaml.Node, yaml.Node]]:
+        seen = set()
+        for key, value in mapping.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                raise UsageError(f"{self.place(key)}: a key must be a plain name.")
+            if key.value in seen:
+                raise UsageError(f"{self.place(key)}: {key.value} is given twice.")
+            seen.add(key.value)
+            yield key, value
+
+    def value(self, node: yaml.Node, *, typed: bool, depth: int = 0) -> Any:
+        self._values += 1
+        if self._values > MOST_VALUES or depth > MOST_DEPTH:
+            raise UsageError(
+                f"{self._path} holds more than {MOST_VALUES:,} values, "
+                f"or is nested more than {MOST_DEPTH} deep."
+            )
+        if not node.tag.startswith("tag:yaml.org"):
+            raise UsageError(f"{self.place(node)}: put a value that starts with '!' in quotes.")
+        if isinstance(node, yaml.MappingNode):
+            return {
+                key.value: self.value(item, typed=typed, depth=depth + 1)
+                for key, item in self.pairs(node)
+            }
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, typed=typed, depth=depth + 1) for item in node.value]
+        return _scalar(node.value, node.tag.rpartition(":")[2], typed)
+
+
+def _scalar(text: str, tag: str, typed: bool) -> Any:
+    if tag == "null":
+        return None
+    if typed and tag == "bool" and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if typed and tag == "int" and re.fullmatch(r"0|-?[1-9]\d{0,17}", text):
+        return int(text)
+    return text

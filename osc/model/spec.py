@@ -1,0 +1,219 @@
+"""The settings. A field's flag, environment variable, file key and help all come from here."""
+
+import secrets
+import string
+from dataclasses import dataclass
+from ipaddress import IPv4Network
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from osc.model import values
+from osc.model.releases import RELEASES, Release
+
+MOST_NODES = 500
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a field is offered to users, and how it is kept."""
+
+    topic: str
+    metavar: str
+    help: str
+    short_flag: str = ""
+    has_flag: bool = True
+    fixed: bool = False  # cannot change once the cluster exists
+    stored: bool = True
+
+
+def random_text(length: int) -> str:
+    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(length))
+
+
+class Spec(BaseModel):
+    """A cluster's complete and valid settings."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    name: Annotated[
+        values.ClusterName,
+        Setting("cluster", "ID", "The Environment ID. Default: testenv- and 8 random characters."),
+    ] = Field(default_factory=lambda: f"testenv-{random_text(8)}")
+    ose_version: Annotated[
+        values.ReleaseVersion,
+        Setting("cluster", "X.Y", f"The release: {' or '.join(RELEASES)}.", "-v", fixed=True),
+    ] = "3.0"
+    num_nodes: Annotated[
+        int,
+        Field(ge=1, le=MOST_NODES),
+        Setting("cluster", "N", "Nodes besides the master.", fixed=True),
+    ] = 2
+
+    key: Annotated[
+        values.Line | None,
+        Setting("cloud", "NAME", "A key pair of yours that may log in too.", "-k", fixed=True),
+    ] = None
+    image: Annotated[
+        values.Line | None,
+        Setting("cloud", "NAME", "Image name or ID. Default: the release's base image.", fixed=True),
+    ] = None
+    flavor: Annotated[values.Line, Setting("cloud", "NAME", "Flavor name or ID.", fixed=True)] = (
+        "m1.medium"
+    )
+    volume_size: Annotated[
+        int, Field(ge=3), Setting("cloud", "GB", "Docker storage on each host.", fixed=True)
+    ] = 10
+    boot_volume_size: Annotated[
+        int, Field(ge=0), Setting("cloud", "GB", "Above 0, boot from a volume.", fixed=True)
+    ] = 0
+    network: Annotated[
+        values.Line | None,
+        Setting("cloud", "NAME", "The hosts' network. Default: the only one.", fixed=True),
+    ] = None
+    external_network: Annotated[
+        values.Line | None,
+        Setting("cloud", "NAME", "Where floating IPs come from. Default: the only one.", fixed=True),
+    ] = None
+    floating_ips: Annotated[
+        bool, Setting("cloud", "", "Give each host a floating IP.", fixed=True)
+    ] = True
+    availability_zone: Annotated[
+        values.Line | None,
+        Setting("cloud", "ZONE", "Where servers boot. Default: the cloud's choice.", fixed=True),
+    ] = None
+    allow_from: Annotated[
+        values.Networks,
+        Setting("cloud", "CIDRS", "Who may connect. Default: anyone, unless addresses are global."),
+    ] = ()
+    security_groups: Annotated[
+        values.Lines,
+        Setting("cloud", "NAMES", "Existing groups to use instead of the cluster's own.", fixed=True),
+    ] = ()
+
+    users: Annotated[
+        values.Users, Setting("openshift", "NAMES", "Who can log in. Passwords are generated.")
+    ] = {"joe": None, "alice": None}
+    domain: Annotated[
+        values.DnsName, Setting("openshift", "ZONE", "The hosts' DNS zone.", fixed=True)
+    ] = "ose.example.com"
+    apps_subdomain: Annotated[
+        values.DnsName,
+        Setting("openshift", "LABEL", "Routes are *.LABEL in that zone.", fixed=True),
+    ] = "apps"
+    dns_forwarders: Annotated[
+        values.Addresses,
+        Setting("openshift", "IPS", "Resolvers for outside names. Default: the hosts' own."),
+    ] = ()
+    pod_network: Annotated[
+        values.Network, Setting("openshift", "CIDR", "Addresses for pods.", fixed=True)
+    ] = IPv4Network("10.1.0.0/16")
+    service_network: Annotated[
+        values.Network, Setting("openshift", "CIDR", "Addresses for services.", fixed=True)
+    ] = IPv4Network("172.30.0.0/16")
+    ssh_port: Annotated[
+        values.Port, Setting("openshift", "PORT", "Where the image's sshd listens.", fixed=True)
+    ] = 22
+    api_port: Annotated[
+        values.Port, Setting("openshift", "PORT", "The API and the console.", fixed=True)
+    ] = 8443
+    router_port: Annotated[
+        values.Port, Setting("openshift", "PORT", "The router's plain HTTP.", fixed=True)
+    ] = 80
+    vars: Annotated[
+        values.Variables, Setting("openshift", "", "More installer variables.", has_flag=False)
+    ] = {}
+    vars_from: Annotated[
+        values.Paths, Setting("openshift", "FILES", "YAML files of more installer variables.")
+    ] = ()
+
+    repos: Annotated[
+        values.Urls, Setting("sources", "URLS", "Yum repos. {ose_version} stands for the release.")
+    ] = ()
+    repo_keys: Annotated[
+        values.Urls, Setting("sources", "URLS", "Keys that sign those repos, besides Red Hat's.")
+    ] = ()
+    rhsm_username: Annotated[
+        values.Line | None, Setting("sources", "NAME", "Subscribe as this user.")
+    ] = None
+    rhsm_password: Annotated[
+        values.Secret | None,
+        Setting("sources", "", "That user's password.", has_flag=False, stored=False),
+    ] = None
+    rhsm_org: Annotated[
+        values.Line | None, Setting("sources", "ID", "The subscription's organisation.")
+    ] = None
+    rhsm_activation_key: Annotated[
+        values.Secret | None,
+        Setting("sources", "", "Subscribe with this key of rhsm_org.", has_flag=False, stored=False),
+    ] = None
+    rhsm_pool: Annotated[
+        values.Line | None, Setting("sources", "ID", "The pool that provides OpenShift.")
+    ] = None
+    registry: Annotated[
+        values.Registry,
+        Setting("sources", "HOST", "Where the platform's container images are.", fixed=True),
+    ] = "registry.access.redhat.com"
+    installer_url: Annotated[
+        values.Url, Setting("sources", "URL", "The git repository of an installer that has no RPM.")
+    ] = "https://github.com/openshift/openshift-ansible.git"
+    ansible_url: Annotated[
+        values.Archive, Setting("sources", "URL", "The Ansible for it, as URL#sha256=CHECKSUM.")
+    ] = (
+        "https://releases.ansible.com/ansible/ansible-1.9.4.tar.gz"
+        "#sha256=972c2face49f1577bd0ff7989440bfe2820e66fb10d7579915cc536bccfa6fe3"
+    )
+
+    boot_timeout: Annotated[
+        values.Seconds,
+        Setting("waits", "TIME", "How long a server may take to boot. Default: 10m.", stored=False),
+    ] = Field(default_factory=lambda: 600)
+    verify_timeout: Annotated[
+        values.Seconds | None,
+        Setting(
+            "checks",
+            "TIME",
+            "How long a check may take to pass. Default: 10m on a new install, else 1m.",
+            stored=False,
+        ),
+    ] = None
+    s2i_repo: Annotated[values.Url, Setting("s2i", "URL", "The application that --s2i builds.")] = (
+        "https://github.com/openshift/ruby-ex.git"
+    )
+    s2i_ref: Annotated[
+        values.Line | None, Setting("s2i", "REF", "Its branch or tag. Default: the default branch.")
+    ] = None
+    s2i_builder: Annotated[
+        values.Line | None, Setting("s2i", "NAME:TAG", "Its builder. Default: the release's Ruby.")
+    ] = None
+
+    @property
+    def release(self) -> Release:
+        return RELEASES[self.ose_version]
+
+    @property
+    def apps_domain(self) -> str:
+        return f"{self.apps_subdomain}.{self.domain}"
+
+    @property
+    def image_format(self) -> str:
+        """OpenShift itself fills in the component and the version."""
+        return self.registry + "/openshift3/ose-${component}:${version}"
+
+    @property
+    def subscribes(self) -> bool:
+        return bool(self.rhsm_username or self.rhsm_org)
+
+    def to_store(self) -> dict[str, Any]:
+        """What a later run starts from. Passwords are kept apart, or not at all."""
+        kept = {name for name, setting in SETTINGS.items() if setting.stored}
+        return self.model_dump(mode="json", include=kept) | {"users": list(self.users)}
+
+    def with_changes(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+SETTINGS: dict[str, Setting] = {
+    name: next(item for item in field.metadata if isinstance(item, Setting))
+    for name, field in Spec.model_fields.items()
+}

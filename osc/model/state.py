@@ -1,0 +1,138 @@
+"""A cluster's directory: what the cloud must not hold. It is self-contained and can be moved."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+from pydantic import BaseModel, Field, ValidationError
+
+from osc.model.cluster import DEFAULT_MTU, Cluster, Host
+from osc.model.credentials import Account, new_key_pair
+from osc.model.errors import UsageError
+from osc.model.files import write_private
+from osc.model.spec import Spec
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Project:
+    """Where a cluster lives."""
+
+    auth_url: str
+    region: str
+    id: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"project {self.name or self.id} at {self.auth_url}" + (
+            f" ({self.region})" if self.region else ""
+        )
+
+    def is_same(self, other: "Project") -> bool:
+        # One cloud answers at several URLs, and project IDs do not repeat between clouds.
+        return self.id == other.id and self.region == other.region
+
+
+class State(BaseModel):
+    format: int = FORMAT
+    project: Project
+    token: str = Field(default_factory=lambda: secrets.token_hex(8))  # in each resource's mark
+    salt: str = Field(default_factory=lambda: secrets.token_hex(16))  # in each phase's digests
+    settings: dict[str, Any] = {}
+    accounts: dict[str, Account] = {}
+    image_id: str = ""
+    mtu: int = DEFAULT_MTU
+    hosts: tuple[Host, ...] = ()
+    verified: bool = False  # the checks have passed since the last phase ran
+
+    def cluster(self, spec: Spec) -> Cluster:
+        return Cluster(spec, self.hosts, self.mtu)
+
+
+class ClusterDirectory:
+    def __init__(self, state_dir: Path, name: str) -> None:
+        self.name = name
+        self.path = state_dir.absolute() / "clusters" / name
+        self.login_key = self.path / "id_ecdsa"
+        self.known_hosts = self.path / "known_hosts"
+        self.ca = self.path / "ca.crt"
+        self.admin_certificate = self.path / "admin.pem"
+        self.logs = self.path / "logs"
+        self._state_file = self.path / "state.json"
+
+    def load(self) -> State | None:
+        try:
+            stored = json.loads(self._state_file.read_bytes())
+            if stored["format"] > FORMAT:
+                raise UsageError(
+                    f"A newer osc wrote {self._state_file} (format {stored['format']}).",
+                    remedy="Upgrade osc.",
+                )
+            return State.model_validate(stored)
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError, ValidationError):
+            raise UsageError(
+                f"{self._state_file} is damaged.",
+                remedy=f"Restore it from a copy, or start afresh after `osc delete {self.name}`.",
+            ) from None
+
+    def require(self) -> State:
+        if state := self.load():
+            return state
+        raise UsageError(
+            f"This machine has no keys or passwords for a cluster named {self.name}: "
+            f"there is no {self._state_file}.",
+            remedy="Check the name with `osc list`. If another machine made the cluster, "
+            "copy its directory from there, or point --state-dir at it.",
+        )
+
+    def save(self, state: State) -> None:
+        write_private(self._state_file, state.model_dump_json(indent=2) + "\n")
+
+    def public_login_key(self) -> str:
+        """The public half of the cluster's own SSH key, which is made on first use."""
+        public = self.login_key.with_suffix(".pub")
+        if not public.exists():
+            pair = new_key_pair()
+            write_private(self.login_key, pair.private)
+            write_private(public, pair.public + "\n")
+        return public.read_text().strip()
+
+    def remove(self) -> None:
+        if self.path.exists():
+            shutil.rmtree(self.path)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Hold the cluster for one command. The lock lies beside the directory, to outlive it."""
+        lock_file = self.path.with_name(f".{self.name}.lock")
+        holder_file = self.path.with_name(f".{self.name}.holder")
+        lock = filelock.FileLock(lock_file, timeout=0, mode=0o600)
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock.acquire()
+        except filelock.Timeout:
+            holder = holder_file.read_text() if holder_file.exists() else "just started"
+            raise UsageError(
+                f"Another osc is working on {self.name} ({holder}).", remedy="Wait for it to end."
+            ) from None
+        except OSError as error:
+            raise UsageError(
+                f"state_dir: cannot write to {self.path.parent}: {error.strerror}."
+            ) from error
+        try:
+            holder_file.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+            yield
+        finally:
+            holder_file.unlink(missing_ok=True)
+            lock.release()

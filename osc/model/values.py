@@ -1,0 +1,142 @@
+"""The kinds of value that settings hold, each with its own check and wording."""
+
+import re
+import unicodedata
+from ipaddress import IPv4Address, IPv4Network
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SecretStr
+
+from osc.model.releases import RELEASES
+
+_DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+_DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+
+
+def _matching(pattern: str, wanted: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} is not {wanted}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _one_line(text: str) -> str:
+    if any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in text):
+        raise ValueError("must not hold line breaks, control characters or undecodable bytes")
+    return text
+
+
+def _secret(secret: SecretStr) -> SecretStr:
+    if not _one_line(secret.get_secret_value()):
+        raise ValueError("must not be empty")
+    return secret
+
+
+def _release(text: str) -> str:
+    match = re.fullmatch(r"v?(\d+\.\d+)(\.\d+)*", text.strip(), re.IGNORECASE)
+    if not match or match[1] not in RELEASES:
+        raise ValueError(f"{text!r} is not a known release; those are {', '.join(RELEASES)}")
+    return match[1]
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.password:
+        raise ValueError("a URL must not hold a password, which would show in commands and logs")
+    if parts.scheme not in ("http", "https", "ftp", "file") or re.search(r"[^!-~]|[\"'\\]", text):
+        raise ValueError(f"{text!r} is not an http, https, ftp or file URL")
+    return text
+
+
+def _network(value: Any) -> IPv4Network:
+    try:
+        return IPv4Network(str(value))
+    except ValueError as error:
+        raise ValueError(f"{value!r} is not an IPv4 network such as 10.0.0.0/8 ({error})") from None
+
+
+def seconds(duration: Any) -> int:
+    """Read `90`, `90s`, `45m`, `1h30m` or `2d`."""
+    text = str(duration).strip().lower()
+    if not re.fullmatch(r"\d{1,7}|(\d{1,4}[dhms]){1,4}", text, re.ASCII):
+        raise ValueError(f"{duration!r} is not a length of time such as 90s, 45m or 2h")
+    parts = re.findall(r"(\d+)([dhms]?)", text)
+    return sum(int(count) * _SECONDS[unit or "s"] for count, unit in parts)
+
+
+def words(value: Any) -> Any:
+    """Read a list that was typed on one line, with commas or spaces."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _users(value: Any) -> Any:
+    entries = words(value)
+    if not isinstance(entries, list):
+        return entries
+    users: dict[str, str | None] = {}
+    for entry in entries:
+        if not isinstance(entry, str):
+            raise ValueError("give a list of names, or a mapping of each name to its password")
+        name, colon, password = entry.partition(":")
+        if name in users:
+            raise ValueError(f"{name!r} is listed twice")
+        users[name] = password if colon else None
+    return users
+
+
+def _not_a_template(value: JsonValue) -> JsonValue:
+    if isinstance(value, str) and ("{{" in value or "{%" in value):
+        raise ValueError("must not hold '{{' or '{%', which the installer would run as a template")
+    if isinstance(value, list | dict):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            _not_a_template(part)
+    return value
+
+
+Line = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_one_line)]
+Secret = Annotated[SecretStr, Field(max_length=1024), AfterValidator(_secret)]
+ClusterName = Annotated[
+    str,
+    _matching(
+        r"[A-Za-z0-9][\w.-]{0,47}",
+        "a name of at most 48 letters, digits, '.', '_' and '-' that starts with a letter or digit",
+    ),
+]
+ReleaseVersion = Annotated[str, AfterValidator(_release)]
+DnsName = Annotated[
+    str,
+    AfterValidator(lambda text: text.lower().removesuffix(".")),
+    _matching(_DNS_NAME, "a DNS name of letters, digits and '-'"),
+]
+Registry = Annotated[str, _matching(rf"{_DNS_NAME}(:\d{{1,5}})?", "a host name, with or without a port")]
+Url = Annotated[str, AfterValidator(_url)]
+Archive = Annotated[Url, _matching(r"[^#]+#sha256=[0-9a-f]{64}", "a URL that ends in #sha256=CHECKSUM")]
+Network = Annotated[IPv4Network, BeforeValidator(_network)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Seconds = Annotated[int, BeforeValidator(seconds)]
+
+Lines = Annotated[tuple[Line, ...], BeforeValidator(words)]
+Urls = Annotated[tuple[Url, ...], BeforeValidator(words)]
+Networks = Annotated[tuple[Network, ...], BeforeValidator(words)]
+Addresses = Annotated[tuple[IPv4Address, ...], BeforeValidator(words)]
+
+UserName = Annotated[
+    str, _matching(r"\w[\w.@+-]{0,62}", "a user name of letters, digits and . _ @ + -")
+]
+Users = Annotated[
+    dict[UserName, Secret | None], BeforeValidator(_users), Field(min_length=1, max_length=1000)
+]
+Variables = dict[
+    Annotated[str, _matching(r"[A-Za-z_]\w*", "a variable name")],
+    Annotated[JsonValue, AfterValidator(_not_a_template)],
+]
+Paths = Annotated[
+    tuple[Path, ...],
+    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
+    AfterValidator(lambda paths: tuple(path.expanduser().absolute() for path in paths)),
+]

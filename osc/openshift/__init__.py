@@ -1,0 +1,1 @@
+"""A running cluster, seen from outside through its HTTP API and its router."""
