@@ -35,6 +35,9 @@ class Host:
     def __hash__(self) -> int:
         return hash(self.hostname)
 
+    def without_zone(self) -> "Host":
+        return replace(self, hostname=self.name)
+
 
 @dataclass(frozen=True)
 class Cluster:

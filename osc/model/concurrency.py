@@ -48,7 +48,9 @@ def pause(seconds: float) -> None:
         raise Stopped(signal.SIGINT)
 
 
-def attempts(timeout_s: float, first_pause_s: float = 0.2, longest_pause_s: float = 3) -> Iterator[int]:
+def attempts(
+    timeout_s: float, first_pause_s: float = 0.2, longest_pause_s: float = 3
+) -> Iterator[int]:
     """Yield at once, then after ever longer pauses, until the time is up."""
     deadline = time.monotonic() + timeout_s
     pause_s = first_pause_s

@@ -40,7 +40,11 @@ class Release:
     passwords_may_hold_colons: bool
     packages: tuple[str, ...] = (*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2")
     # The extras repo has moved on to Dockers that these releases cannot use.
-    excluded_packages: tuple[str, ...] = ("docker*-1.9.*", "docker*-1.1[0-9].*", "container-selinux")
+    excluded_packages: tuple[str, ...] = (
+        "docker*-1.9.*",
+        "docker*-1.1[0-9].*",
+        "container-selinux",
+    )
     install_playbook: str = "playbooks/byo/config.yml"
     s2i_builder: str = "ruby:2.0"
 

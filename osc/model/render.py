@@ -16,7 +16,9 @@ from osc.model.files import TEMPLATES
 _PLAIN_WORD = re.compile(r"(?!(True|False|None)\b)[A-Za-z/][\w./:=@-]*", re.ASCII)
 
 
-def inventory(cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]) -> str:
+def inventory(
+    cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]
+) -> str:
     return _render(
         f"{cluster.spec.ose_version}/inventory.j2",
         **_context(cluster),
@@ -32,7 +34,7 @@ def htpasswd(cluster: Cluster, accounts: Mapping[str, Account]) -> str:
 def name_server_files(cluster: Cluster) -> dict[str, str]:
     """`named.conf` and the zone files that it names, by their paths."""
     context = _context(cluster)
-    files = {}
+    files: dict[str, str] = {}
     views = {}
     for view, attribute in (("inside", "private_ip"), ("outside", "public_ip")):
         addresses = {host: getattr(host, attribute) for host in cluster.hosts}
@@ -40,7 +42,9 @@ def name_server_files(cluster: Cluster) -> dict[str, str]:
         for host, address in addresses.items():
             *network, last = address.split(".")
             pointers[".".join(reversed(network)) + ".in-addr.arpa"][last] = host.hostname
-        zones = {cluster.spec.domain: _render("dns/forward.zone.j2", **context, addresses=addresses)}
+        zones = {
+            cluster.spec.domain: _render("dns/forward.zone.j2", **context, addresses=addresses)
+        }
         for zone, names in pointers.items():
             zones[zone] = _render("dns/reverse.zone.j2", **context, names=names)
         files |= {f"zones/{view}.{zone}.zone": text for zone, text in zones.items()}

@@ -26,6 +26,14 @@ class Check:
 
 
 class Progress(Protocol):
+    @property
+    def can_ask(self) -> bool:
+        """Whether someone is at a terminal."""
+
+    def ask_secret(self, question: str) -> str: ...
+
+    def confirm(self, question: str) -> bool: ...
+
     def started(self, step: Step) -> None: ...
 
     def finished(self, step: Step) -> None: ...

@@ -47,6 +47,11 @@ def overlaps(spec: Spec, network: IPv4Network, description: str) -> Problems:
             yield name, f"{getattr(spec, name)} overlaps {description}"
 
 
+def overlapping_hosts(spec: Spec, addresses: Iterable[str]) -> Problems:
+    found = (overlaps(spec, IPv4Network(address), f"the host {address}") for address in addresses)
+    yield from dict(problem for problems in found for problem in problems).items()
+
+
 def _networks(spec: Spec) -> Problems:
     if spec.pod_network.overlaps(spec.service_network):
         yield "pod_network", f"{spec.pod_network} overlaps service_network {spec.service_network}"
@@ -81,7 +86,10 @@ def _passwords(spec: Spec) -> Problems:
         if len(password.encode()) > _LONGEST_PASSWORD_BYTES:
             yield "users", f"{user}'s password is longer than {_LONGEST_PASSWORD_BYTES} bytes"
         if ":" in password and not spec.release.passwords_may_hold_colons:
-            yield "users", f"{user}'s password holds ':', which {spec.ose_version} cannot log in with"
+            yield (
+                "users",
+                f"{user}'s password holds ':', which {spec.ose_version} cannot log in with",
+            )
 
 
 def _subscription(spec: Spec) -> Problems:

@@ -33,9 +33,17 @@ class Given:
     def named(self, name: str) -> "Given":
         return Given({**self.settings, "name": name}, {**self.origins, "name": "the cluster's ID"})
 
+    def about(self, *topics: str) -> "Given":
+        """Only the settings of these topics; and unknown ones, so that they are still refused."""
+        others = {name for name, setting in SETTINGS.items() if setting.topic not in topics}
+        return Given({k: v for k, v in self.settings.items() if k not in others}, self.origins)
+
 
 def collect(flags: Mapping[str, Any], environment: Mapping[str, str], file: Path | None) -> Given:
-    """A flag beats the environment, which beats the file. An empty value counts as not given."""
+    """A flag beats the environment, which beats the file.
+
+    An empty value counts as not given, except that an empty flag asks for the default.
+    """
     if ":" in (flags.get("users") or ""):
         raise UsageError(
             "--users takes only names: anyone on this machine can read a command line.",
@@ -44,9 +52,11 @@ def collect(flags: Mapping[str, Any], environment: Mapping[str, str], file: Path
     entries = [
         *(_file_entries(file) if file else ()),
         *((name, environment.get(variable_of(name)), variable_of(name)) for name in SETTINGS),
-        *((name, value, flag_of(name)) for name, value in flags.items()),
     ]
-    given = [entry for entry in entries if entry[1] not in (None, "")]
+    given = [
+        *(entry for entry in entries if entry[1] not in (None, "")),
+        *((name, value, flag_of(name)) for name, value in flags.items() if value is not None),
+    ]
     return Given(
         settings={name: value for name, value, _ in given},
         origins={name: origin for name, _, origin in given},
@@ -63,6 +73,13 @@ def _file_entries(file: Path) -> Iterator[tuple[str, Any, str]]:
             listed = [value] if isinstance(value, str) else value
             value = [file.parent / Path(str(item)).expanduser() for item in listed]
         yield name, value, place
+
+
+def checked_id(text: str) -> str:
+    """A cluster's ID as it was typed. It becomes part of a path, so it is checked first."""
+    if not text:
+        raise UsageError("The cluster's ID is empty.")
+    return cluster_name(Given({}, {}).named(text))
 
 
 def cluster_name(given: Given) -> str:
@@ -117,7 +134,7 @@ def installer_variables(spec: Spec) -> dict[str, Any]:
 
 def _validate(settings: Mapping[str, Any], given: Given) -> Spec:
     try:
-        return Spec.model_validate(settings)
+        return Spec.model_validate({name: value for name, value in settings.items() if value != ""})
     except ValidationError as error:
         problems = [_problem(*_explain(item), given) for item in error.errors()]
     raise_together(problems)

@@ -26,6 +26,13 @@ class Setting:
     fixed: bool = False  # cannot change once the cluster exists
     stored: bool = True
 
+    def describe(self, default: Any) -> str:
+        """The help, with the default where that is short and the help does not tell it."""
+        shown = ",".join(default) if isinstance(default, dict) else str(default)
+        if default and "Default" not in self.help and len(shown) < 30 and default is not True:
+            return f"{self.help} Default: {shown}."
+        return self.help
+
 
 def random_text(length: int) -> str:
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(length))
@@ -56,7 +63,9 @@ class Spec(BaseModel):
     ] = None
     image: Annotated[
         values.Line | None,
-        Setting("cloud", "NAME", "Image name or ID. Default: the release's base image.", fixed=True),
+        Setting(
+            "cloud", "NAME", "Image name or ID. Default: the release's base image.", fixed=True
+        ),
     ] = None
     flavor: Annotated[values.Line, Setting("cloud", "NAME", "Flavor name or ID.", fixed=True)] = (
         "m1.medium"
@@ -73,7 +82,9 @@ class Spec(BaseModel):
     ] = None
     external_network: Annotated[
         values.Line | None,
-        Setting("cloud", "NAME", "Where floating IPs come from. Default: the only one.", fixed=True),
+        Setting(
+            "cloud", "NAME", "Where floating IPs come from. Default: the only one.", fixed=True
+        ),
     ] = None
     floating_ips: Annotated[
         bool, Setting("cloud", "", "Give each host a floating IP.", fixed=True)
@@ -88,7 +99,9 @@ class Spec(BaseModel):
     ] = ()
     security_groups: Annotated[
         values.Lines,
-        Setting("cloud", "NAMES", "Existing groups to use instead of the cluster's own.", fixed=True),
+        Setting(
+            "cloud", "NAMES", "Existing groups to use instead of the cluster's own.", fixed=True
+        ),
     ] = ()
 
     users: Annotated[
@@ -145,7 +158,9 @@ class Spec(BaseModel):
     ] = None
     rhsm_activation_key: Annotated[
         values.Secret | None,
-        Setting("sources", "", "Subscribe with this key of rhsm_org.", has_flag=False, stored=False),
+        Setting(
+            "sources", "", "Subscribe with this key of rhsm_org.", has_flag=False, stored=False
+        ),
     ] = None
     rhsm_pool: Annotated[
         values.Line | None, Setting("sources", "ID", "The pool that provides OpenShift.")

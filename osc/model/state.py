@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import filelock
 from pydantic import BaseModel, Field, ValidationError
@@ -54,8 +54,12 @@ class State(BaseModel):
     hosts: tuple[Host, ...] = ()
     verified: bool = False  # the checks have passed since the last phase ran
 
-    def cluster(self, spec: Spec) -> Cluster:
-        return Cluster(spec, self.hosts, self.mtu)
+    def cluster(self, spec: Spec, hosts: tuple[Host, ...] | None = None) -> Cluster:
+        return Cluster(spec, self.hosts if hosts is None else hosts, self.mtu)
+
+
+class DamagedStateError(UsageError):
+    pass
 
 
 class ClusterDirectory:
@@ -78,10 +82,10 @@ class ClusterDirectory:
                     remedy="Upgrade osc.",
                 )
             return State.model_validate(stored)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except (ValueError, KeyError, TypeError, ValidationError):
-            raise UsageError(
+            raise DamagedStateError(
                 f"{self._state_file} is damaged.",
                 remedy=f"Restore it from a copy, or start afresh after `osc delete {self.name}`.",
             ) from None
@@ -108,12 +112,16 @@ class ClusterDirectory:
             write_private(public, pair.public + "\n")
         return public.read_text().strip()
 
+    def open_log(self, name: str) -> TextIO:
+        """Start a log afresh. All that is written to it must be redacted first."""
+        write_private(self.logs / f"{name}.log", "")
+        return (self.logs / f"{name}.log").open("a", encoding="utf-8")
+
     def remove(self) -> None:
-        if self.path.exists():
-            shutil.rmtree(self.path)
+        shutil.rmtree(self.path, ignore_errors=True)
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, *, if_writable: bool = False) -> Iterator[None]:
         """Hold the cluster for one command. The lock lies beside the directory, to outlive it."""
         lock_file = self.path.with_name(f".{self.name}.lock")
         holder_file = self.path.with_name(f".{self.name}.holder")
@@ -127,6 +135,9 @@ class ClusterDirectory:
                 f"Another osc is working on {self.name} ({holder}).", remedy="Wait for it to end."
             ) from None
         except OSError as error:
+            if if_writable:
+                yield
+                return
             raise UsageError(
                 f"state_dir: cannot write to {self.path.parent}: {error.strerror}."
             ) from error

@@ -113,9 +113,13 @@ DnsName = Annotated[
     AfterValidator(lambda text: text.lower().removesuffix(".")),
     _matching(_DNS_NAME, "a DNS name of letters, digits and '-'"),
 ]
-Registry = Annotated[str, _matching(rf"{_DNS_NAME}(:\d{{1,5}})?", "a host name, with or without a port")]
+Registry = Annotated[
+    str, _matching(rf"{_DNS_NAME}(:\d{{1,5}})?", "a host name, with or without a port")
+]
 Url = Annotated[str, AfterValidator(_url)]
-Archive = Annotated[Url, _matching(r"[^#]+#sha256=[0-9a-f]{64}", "a URL that ends in #sha256=CHECKSUM")]
+Archive = Annotated[
+    Url, _matching(r"[^#]+#sha256=[0-9a-f]{64}", "a URL that ends in #sha256=CHECKSUM")
+]
 Network = Annotated[IPv4Network, BeforeValidator(_network)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[int, BeforeValidator(seconds)]

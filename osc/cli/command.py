@@ -1,0 +1,205 @@
+"""What all commands share: options made from the settings, signals, and how they end."""
+
+import json
+import os
+import re
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from osc.workflows.context import Context
+
+SCHEMA = 1
+AFTER_DASHES = "osc.after_dashes"
+_HEADINGS = {
+    "cluster": "The cluster",
+    "cloud": "The cloud",
+    "openshift": "OpenShift",
+    "sources": "Where hosts download from",
+    "waits": "Waiting",
+    "checks": "Waiting",
+    "s2i": "The S2I check",
+}
+_SHARED = {
+    "config": click.Option(
+        ["--config"], type=Path, metavar="FILE", help="A YAML file of settings."
+    ),
+    "os_cloud": click.Option(["--os-cloud"], metavar="NAME", help="An entry of clouds.yaml."),
+    "dry_run": click.Option(
+        ["--dry-run"], is_flag=True, help="Say what would change; change nothing."
+    ),
+    "timeout": click.Option(
+        ["--timeout"],
+        envvar="OSC_TIMEOUT",
+        default="2h",
+        metavar="TIME",
+        help="Stop after this long. Default: 2h.",
+    ),
+    "state_dir": click.Option(
+        ["--state-dir"],
+        type=Path,
+        envvar="OSC_STATE_DIR",
+        metavar="DIR",
+        help="Default: $XDG_STATE_HOME/osc.",
+    ),
+    "json": click.Option(["--json"], is_flag=True, help="Print one JSON object."),
+    "debug": click.Option(["--debug"], is_flag=True, help="Show each request, and tracebacks."),
+}
+CLOUD_OPTIONS = ("os_cloud", "timeout", "state_dir", "json", "debug")
+
+
+class Command(click.Command):
+    """A command that offers some of the settings, by topic or by name, and some shared options.
+
+    Its callback takes a workflow's Context, and `show` prints the report as text.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        shared: Sequence[str],
+        settings: Sequence[str] = (),
+        show: str = "",
+        takes_command: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += [_SHARED[name] for name in shared]
+        self._offered, self._show, self._takes_command = settings, show, takes_command
+
+    @cached_property
+    def _setting_options(self) -> dict[click.Parameter, str]:
+        """Each with its heading. Built late: `osc --help` should not wait for pydantic."""
+        if not self._offered:
+            return {}
+        from osc.model.settings import flag_of
+        from osc.model.spec import SETTINGS, Spec
+
+        options: dict[click.Parameter, str] = {}
+        for name, setting in SETTINGS.items():
+            if setting.has_flag and {name, setting.topic} & {*self._offered}:
+                flag, default = flag_of(name), Spec.model_fields[name].default
+                if isinstance(default, bool):
+                    flag = f"{flag}/--no-{flag[2:]}"
+                flags = [*filter(None, [setting.short_flag]), flag]
+                option = click.Option(
+                    flags, default=None, metavar=setting.metavar, help=setting.describe(default)
+                )
+                options[option] = _HEADINGS[setting.topic]
+        return options
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self._setting_options, *super().get_params(ctx)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections.setdefault(self._setting_options.get(parameter, "Options"), []).append(
+                    record
+                )
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if self._takes_command and "--" in args:
+            args, ctx.meta[AFTER_DASHES] = args[: args.index("--")], args[args.index("--") + 1 :]
+        # The bash tools took `-k=KEY`, whose value click would read as `=KEY`.
+        split = [arg.split("=", 1) if re.match(r"-[a-z]=", arg) else [arg] for arg in args]
+        return super().parse_args(ctx, [part for parts in split for part in parts])
+
+    def invoke(self, ctx: click.Context) -> int:
+        from osc.cli import output
+        from osc.cli.progress import open_progress
+        from osc.model.errors import OscError, Stopped
+        from osc.model.report import Report
+
+        assert self.callback
+        own = dict(ctx.params)
+        flags = {str(option.name): own.pop(str(option.name)) for option in self._setting_options}
+        shared = {name: own.pop(name, None) for name in _SHARED}
+        report = Report(open_progress(debug=bool(shared["debug"])))
+        view = output.View(report, _state_dir(shared), _flags_to_repeat(ctx), own)
+        status, failure = 0, None
+        try:
+            with _stoppable(shared["timeout"]):
+                status = self.callback(_context(report, flags, shared), **own) or 0
+        except (Exception, Stopped) as error:
+            failure = output.Failure.of(error, view)
+            status = failure.exit_code
+            if shared["debug"] and not isinstance(error, Stopped):
+                output.show_traceback(error)
+            elif not isinstance(error, OscError | Stopped | OSError):
+                failure.remedy = "This is a fault in osc. Run it again with --debug, and report it."
+        output.show(view, self._show, failure, as_json=bool(shared["json"]))
+        return status
+
+
+def command(name: str, **kwargs: Any) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, cls=Command, **kwargs)
+
+
+def fail(message: str, remedy: str, as_json: bool) -> int:
+    """Report bad usage that was found before any command could start."""
+    click.echo(f"ERROR: {message}\n{remedy}", err=True)
+    if as_json:
+        error = {"kind": "usage", "message": message, "remedy": remedy}
+        click.echo(json.dumps({"schema": SCHEMA, "error": error}, indent=2))
+    return 2
+
+
+def default_state_dir() -> Path:
+    import platformdirs
+
+    return platformdirs.user_state_path("osc")
+
+
+def _state_dir(shared: dict[str, Any]) -> Path:
+    return Path(shared["state_dir"] or default_state_dir()).expanduser().absolute()
+
+
+def _context(report: Any, flags: dict[str, Any], shared: dict[str, Any]) -> "Context":
+    from osc.model.settings import collect
+    from osc.workflows.context import Context
+
+    given = collect(flags, os.environ, shared["config"])
+    return Context(report, given, _state_dir(shared), shared["os_cloud"], bool(shared["dry_run"]))
+
+
+def _flags_to_repeat(ctx: click.Context) -> dict[str, str]:
+    """The flags without which a suggested command would not find the same cluster."""
+    return {
+        _SHARED[name].opts[0]: str(ctx.params[name])
+        for name in ("config", "os_cloud", "state_dir")
+        if ctx.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE
+    }
+
+
+@contextmanager
+def _stoppable(timeout: str | None) -> Iterator[None]:
+    from osc.model.concurrency import stopping
+    from osc.model.errors import Stopped, UsageError
+    from osc.model.values import seconds
+
+    def stop(number: int, _: object) -> None:
+        stopping.set()
+        raise Stopped(number)
+
+    try:
+        limit_s = seconds(timeout or 0)
+    except ValueError as error:
+        raise UsageError(f"--timeout: {error}.") from None
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+        signal.signal(number, stop)
+    signal.alarm(limit_s)
+    try:
+        yield
+    finally:
+        signal.alarm(0)

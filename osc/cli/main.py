@@ -1,0 +1,43 @@
+"""The `osc` command."""
+
+import os
+import sys
+
+import click
+
+from osc import __version__
+from osc.cli import clusters, provision, render, sandbox
+from osc.cli.command import fail
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, "--version", prog_name="osc")
+def osc() -> None:
+    """Make OpenShift 3 clusters on OpenStack, and prove that they work.
+
+    \b
+    Rehearse:  osc sandbox exec -- osc provision --ose-version=3.1
+    For real:  osc provision --ose-version=3.1 --key=KEY --repos=URL
+    """
+
+
+for command in (*provision.COMMANDS, *clusters.COMMANDS, render.render, sandbox.sandbox):
+    osc.add_command(command)
+
+
+def main() -> None:
+    try:
+        status = osc.main(prog_name="osc", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = error.exit_code
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "osc"
+        status = fail(error.format_message(), f"See `{path} --help`.", "--json" in sys.argv)
+    except click.Abort:
+        status = 130
+    if status in (124, 130, 143):
+        # A worker may be stuck in a request, and a normal exit would wait for it.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

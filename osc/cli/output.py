@@ -1,0 +1,102 @@
+"""Ends a command: its failure on standard error, and its report as text or as JSON."""
+
+import json
+import os
+import sys
+import traceback
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import click
+
+from osc.cli import text
+from osc.cli.command import SCHEMA
+from osc.cli.text import View
+from osc.model.errors import OscError, Stopped
+from osc.model.redaction import redact
+
+__all__ = ["Failure", "View", "show", "show_traceback"]
+
+
+@dataclass
+class Failure:
+    kind: str
+    message: str
+    remedy: str
+    exit_code: int
+
+    @classmethod
+    def of(cls, error: BaseException, view: View) -> "Failure":
+        report = view.report
+        if isinstance(error, OscError):
+            failure = cls(error.kind, error.cause, error.remedy, error.exit_code)
+        elif isinstance(error, Stopped):
+            during = [f' during "{step.title}"' for step in report.steps if step.failed]
+            what = "The --timeout passed" if error.kind == "timeout" else "Interrupted"
+            failure = cls(error.kind, f"{what}{''.join(during[:1])}.", "", error.exit_code)
+        elif isinstance(error, OSError):
+            failure = cls("local", f"Trouble on this machine: {error}", "", 1)
+        else:
+            failure = cls("internal", f"{type(error).__name__}: {error}", "", 1)
+        if report.resumable and (failure.kind != "usage" or any(s.changed for s in report.steps)):
+            failure.remedy += (
+                f"\nTo resume: {view.command('provision', f'--name={report.id}', with_config=True)}"
+                f"\nTo delete: {view.command('delete', report.id)}"
+            )
+        failure.message, failure.remedy = redact(failure.message), redact(failure.remedy).strip()
+        if report.id and failure.kind != "drift":
+            report.state = "failed"
+        return failure
+
+
+def show_traceback(error: BaseException) -> None:
+    click.echo(redact("".join(traceback.format_exception(error))), err=True)
+
+
+def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> None:
+    view.failed = failure is not None
+    lines = (
+        [json.dumps(_as_json(view, failure), indent=2)] if as_json else text.VIEWS[text_view](view)
+    )
+    if failure:
+        with suppress(OSError):
+            click.echo(f"{click.style('ERROR:', fg='red', bold=True)} {failure.message}", err=True)
+            if failure.remedy:
+                click.echo(failure.remedy, err=True)
+    try:
+        for line in lines:
+            click.echo(line)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _as_json(view: View, failure: Failure | None) -> dict[str, Any]:
+    report, cluster = view.report, view.report.cluster
+    result: dict[str, Any] = {"schema": SCHEMA}
+    if report.id:
+        result |= {"id": report.id, "ose_version": report.ose_version}
+        result |= {"state": report.state} if report.state else {}
+        result["api_url"] = cluster.api_url if cluster and view.has_master else None
+        result["hosts"] = [
+            {name: getattr(host, name) for name in ("hostname", "roles", "private_ip", "public_ip")}
+            for host in (cluster.hosts if cluster else ())
+        ]
+    if report.steps:
+        result["steps"] = [
+            {"name": step.name, "changed": step.changed, "seconds": step.seconds}
+            for step in report.steps
+        ]
+    if report.checks:
+        result["checks"] = [
+            asdict(check) | {"detail": redact(check.detail)} for check in report.checks
+        ]
+    result |= report.facts
+    if failure:
+        result["error"] = {
+            "kind": failure.kind,
+            "message": failure.message,
+            "remedy": failure.remedy,
+        }
+    return result

@@ -1,0 +1,207 @@
+"""Each command's report as lines of text. They are shown after a failure too."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from osc.model.cluster import Cluster, Host, Role
+from osc.model.redaction import redact
+from osc.model.report import Report
+from osc.model.state import ClusterDirectory
+
+Lines = Iterator[str]
+
+
+@dataclass
+class View:
+    report: Report
+    state_dir: Path
+    flags: Mapping[str, str]  # those that a suggested command must repeat
+    arguments: Mapping[str, Any]  # the command's own
+    failed: bool = False
+
+    def command(self, *words: str, with_config: bool = False, with_cloud: bool = True) -> str:
+        left_out = {"--config": not with_config, "--os-cloud": not with_cloud}
+        flags = [f"{flag}={value}" for flag, value in self.flags.items() if not left_out.get(flag)]
+        return shlex.join(["osc", *words, *flags])
+
+    @property
+    def has_master(self) -> bool:
+        return bool(self.report.cluster and self.report.cluster.having(Role.MASTER))
+
+    @property
+    def ca_file(self) -> Path:
+        return ClusterDirectory(self.state_dir, self.report.id).ca
+
+
+def table(rows: Iterable[Sequence[object]], indent: str = "") -> Lines:
+    cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
+    widths = [
+        max(len(click.unstyle(cell)) for cell in column) for column in zip(*cells, strict=True)
+    ]
+    for row in cells:
+        padded = (c + " " * (w - len(click.unstyle(c))) for c, w in zip(row, widths, strict=True))
+        yield indent + "  ".join(padded).rstrip()
+
+
+def _provision(view: View) -> Lines:
+    report = view.report
+    if "project" in report.facts:  # the original's `provision --delete`
+        yield from _delete(view)
+        return
+    if not report.id:
+        return
+    if report.state == "planned":
+        yield from _changes(report.facts["changes"])
+        yield f"Would run: {', '.join(report.facts['phases']) or 'no phase'}."
+        return
+    if report.checks:
+        yield ""
+        yield from _checks(view)
+    if report.cluster and report.state == "ready":
+        yield ""
+        yield from _ways_in(view, report.cluster)
+        yield f"Passwords:  {view.command('credentials', report.id, with_cloud=False)}"
+    elif report.state == "created":
+        yield ""
+        install = view.command("install", report.id, with_config=True)
+        yield f"The servers are active. To go on: {install}"
+    yield ""
+    yield from _summary(report)
+
+
+def _summary(report: Report) -> Lines:
+    """Scripts parse this, so it keeps the bash tools' form to the space."""
+
+    def addresses(host: Host) -> str:
+        return f"{host.private_ip}|{host.public_ip}"
+
+    if cluster := report.cluster:
+        yield from ("Master:", f"  - Hostname: {cluster.master.hostname}")
+        yield from (f"  - IPs: {addresses(cluster.master)}", "Nodes: ")
+        for host in cluster.having(Role.NODE):
+            yield from (
+                "  - Node",
+                f"  -- Hostname: {host.hostname}",
+                f"  -- IPs: {addresses(host)}",
+            )
+        yield f"DNS Server: {cluster.name_server.hostname}"
+    yield f"Environment ID: {report.id}"
+
+
+def _checks(view: View) -> Lines:
+    marks = {True: click.style("ok", fg="green"), False: click.style("FAILED", fg="red")}
+    checks = view.report.checks
+    return table((marks[c.ok], c.name, redact(c.detail).partition("\n")[0]) for c in checks)
+
+
+def _ways_in(view: View, cluster: Cluster) -> Lines:
+    user = next(iter(cluster.spec.users))
+    login = [
+        "oc",
+        "login",
+        cluster.api_url,
+        f"--username={user}",
+        f"--certificate-authority={view.ca_file}",
+    ]
+    yield f"Console:    {cluster.api_url}/console"
+    yield f"Log in:     {shlex.join(login)}"
+
+
+def _changes(changes: Sequence[Mapping[str, str]]) -> Lines:
+    if not changes:
+        yield "Would change nothing in the cloud."
+    for action in dict.fromkeys(change["action"] for change in changes):
+        yield f"Would {action}:"
+        yield from table(((c["kind"], c["name"]) for c in changes if c["action"] == action), "  ")
+
+
+def _delete(view: View) -> Lines:
+    facts = view.report.facts
+    for cluster in facts.get("clusters", ()):
+        if cluster["state"] == "absent":
+            yield f"Nothing to delete: there is no {cluster['id']} in {facts['project']}."
+        elif cluster["state"] == "planned":
+            yield from _changes(cluster["changes"])
+        elif cluster["state"] == "deleted":
+            counts = Counter(
+                c["kind"] for c in cluster["changes"] if not c["kind"].endswith("rule")
+            )
+            listed = ", ".join(f"{n} {kind}{'s' * (n != 1)}" for kind, n in counts.items())
+            yield f"Deleted {cluster['id']}: {listed}."
+    yield from still_subscribed(view)
+
+
+def still_subscribed(view: View) -> Lines:
+    if systems := view.report.facts.get("still_subscribed"):
+        yield "These may still hold subscriptions. Remove them in the subscription portal:"
+        yield from table(((system["name"], system["reason"]) for system in systems), "  ")
+
+
+def _list(view: View) -> Lines:
+    facts = view.report.facts
+    if clusters := facts.get("clusters"):
+        columns = ("id", "ose_version", "state", "servers", "created_at")
+        rows = [[cluster[column] for column in columns] for cluster in clusters]
+        yield from table([("ID", "RELEASE", "STATE", "SERVERS", "CREATED"), *rows])
+    elif not view.failed:
+        yield f"There are no clusters in {facts['project']}."
+
+
+def _status(view: View) -> Lines:
+    report, facts = view.report, view.report.facts
+    if not report.cluster or "drift" not in facts:
+        return
+    yield f"{report.id}: OpenShift {report.ose_version}, {report.state}"
+    rows = [
+        (h.hostname, ",".join(h.roles), h.private_ip, h.public_ip, facts["servers"][h.name])
+        for h in report.cluster.hosts
+    ]
+    if rows:
+        yield ""
+        yield from table([("HOST", "ROLES", "PRIVATE", "PUBLIC", "SERVER"), *rows])
+    yield ""
+    if phases := facts.get("phases"):
+        yield "Phases: " + ", ".join(f"{name} {state}" for name, state in phases.items())
+    yield "Drift:" if facts["drift"] else "Drift: none"
+    for drift in facts["drift"]:
+        hosts = [hostname.partition(".")[0] for hostname in drift["hosts"]]
+        where = (
+            f" ({', '.join(hosts) if len(hosts) <= 5 else f'{len(hosts)} hosts'})" if hosts else ""
+        )
+        yield f"  {drift['phase']}: {drift['detail']}{where}"
+
+
+def _credentials(view: View) -> Lines:
+    cluster, facts = view.report.cluster, view.report.facts
+    if view.failed or not cluster:
+        return
+    if view.arguments["hosts"]:
+        yield from (f"{host.public_ip} {host.hostname}" for host in cluster.hosts)
+        yield "# A hosts file has no wildcards, so add a line like this for each route:"
+        yield f"# {cluster.infra.public_ip} NAME.{cluster.spec.apps_domain}"
+        return
+    yield from table([("USER", "PASSWORD"), *facts["users"].items()])
+    yield ""
+    if facts["ca"]:
+        yield from _ways_in(view, cluster)
+        yield f"CA:         {view.ca_file}"
+    else:
+        yield f"OpenShift is not installed yet: {view.command('install', view.report.id)}"
+
+
+VIEWS: dict[str, Callable[[View], Iterable[str]]] = {
+    "": lambda view: (),
+    "provision": _provision,
+    "verify": _checks,
+    "delete": _delete,
+    "list": _list,
+    "status": _status,
+    "credentials": _credentials,
+    "render": lambda view: view.report.facts.get("files", ()),
+}

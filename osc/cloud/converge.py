@@ -1,0 +1,117 @@
+"""Observe, plan and apply, again and again, until the cloud holds just what is wanted."""
+
+from dataclasses import replace
+from functools import partial
+
+from osc.cloud.blueprint import Blueprint
+from osc.cloud.connection import Cloud, RequestError
+from osc.cloud.create import BootError, Creator
+from osc.cloud.observe import observe
+from osc.cloud.plan import plan, refuse_lost_causes
+from osc.cloud.remove import remove
+from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
+from osc.cloud.site import Site
+from osc.model.concurrency import attempts, pause
+from osc.model.errors import CloudError
+from osc.model.report import Progress
+
+_TRIES = 3
+
+
+def converge(
+    cloud: Cloud,
+    blueprint: Blueprint,
+    snapshot: Snapshot,
+    site: Site,
+    login_key: str,
+    progress: Progress,
+) -> Snapshot:
+    """Return what exists once every server is active.
+
+    A create that failed may have taken effect, so it is never simply sent again: the next try
+    looks first.
+    """
+    creator = Creator(cloud, blueprint, site, login_key, progress)
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            refuse_lost_causes(blueprint, snapshot)
+            if spent := plan(blueprint, snapshot).remove:
+                remove(cloud, spent, progress)
+                snapshot = observe(cloud).owned_by(blueprint.owner)
+            creator.apply(plan(blueprint, snapshot), snapshot)
+            snapshot = _await_servers(cloud, blueprint, progress)
+            if not (changes := plan(blueprint, snapshot)):
+                return snapshot
+            pending = changes.as_json()[0]
+            raise BootError("Something else keeps changing the {kind} {name}.".format(**pending))
+        except (RequestError, BootError) as error:
+            if tries == _TRIES or (isinstance(error, RequestError) and not error.passing):
+                raise
+            progress.say(f"{error.cause} Trying again.")
+            pause(tries / 2)
+        snapshot = observe(cloud).owned_by(blueprint.owner)
+
+
+def _await_servers(cloud: Cloud, blueprint: Blueprint, progress: Progress) -> Snapshot:
+    timeout_s = blueprint.spec.boot_timeout
+    names = {wanted.name for wanted in blueprint.resources if wanted.kind == Kind.SERVER}
+    for _ in attempts(timeout_s, first_pause_s=0.3):
+        # A listing without details costs the cloud little, and most polls need no more.
+        listing = cloud.list(
+            "servers", lambda: cloud.sdk.compute.servers(details=False, status="BUILD")
+        )
+        late = [server.name for server in listing if server.name in names]
+        if not late:
+            snapshot = observe(cloud).owned_by(blueprint.owner)
+            servers = snapshot.of(Kind.SERVER)
+            if failed := [server for server in servers if server.status == "ERROR"]:
+                raise BootError(f"The {failed[0]} failed to boot: {_fault(cloud, failed[0])}")
+            late = [server.name for server in servers if server.status != "ACTIVE"]
+            if not late:
+                return snapshot
+        progress.doing(f"booting: {len(names) - len(late)} of {len(names)} servers active")
+    raise CloudError(
+        f"Not active after {timeout_s} s: {', '.join(sorted(late))}.",
+        remedy="If the cloud is only slow, raise --boot-timeout.",
+    )
+
+
+def _fault(cloud: Cloud, server: Resource) -> str:
+    """A listing can leave the fault out."""
+    found = cloud.call(f"read the {server}", partial(cloud.sdk.compute.get_server, server.id))
+    return (
+        str((found.fault or {}).get("message", "the cloud gives no reason")).strip().rstrip(".")
+        + "."
+    )
+
+
+def is_settled(blueprint: Blueprint, snapshot: Snapshot) -> bool:
+    active = all(server.status == "ACTIVE" for server in snapshot.of(Kind.SERVER))
+    return active and not plan(blueprint, snapshot)
+
+
+def record_facts(cloud: Cloud, snapshot: Snapshot, **facts: str) -> Snapshot:
+    """Note facts on the anchor, for `list` and `delete` on any machine. Writes only a change."""
+    anchor = snapshot.get(Kind.GROUP, ANCHOR)
+    mark = anchor.mark.on(ANCHOR, **{**anchor.mark.facts, **facts})
+    if mark != anchor.mark:
+        update = partial(cloud.sdk.network.update_security_group, anchor.id, description=str(mark))
+        cloud.call(f"update the {anchor}", update)
+    return snapshot.plus([replace(anchor, mark=mark)])
+
+
+def clear(cloud: Cloud, snapshot: Snapshot, progress: Progress) -> None:
+    """Remove all that a snapshot holds, and whatever of its owners' landed meanwhile."""
+    owners = {(resource.mark.cluster, resource.mark.token) for resource in snapshot.resources}
+    for _ in range(_TRIES):
+        remove(cloud, snapshot.resources, progress)
+        found = observe(cloud).resources
+        snapshot = Snapshot(tuple(r for r in found if (r.mark.cluster, r.mark.token) in owners))
+        if not snapshot:
+            return
+    raise CloudError(
+        f"Resources keep appearing, such as the {snapshot.resources[0]}.",
+        remedy="Stop the `osc provision` that is making them, then delete again.",
+    )

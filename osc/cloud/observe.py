@@ -1,0 +1,95 @@
+"""Finds the project's marked resources, with one listing for each kind.
+
+Several of OpenStack's filters fail open, so marks are matched here and never by the cloud.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from ipaddress import ip_address
+from typing import Any
+
+from osc.cloud.blueprint import ANYONE
+from osc.cloud.connection import Cloud
+from osc.cloud.marks import METADATA_KEY, Mark, read_mark
+from osc.cloud.resources import Kind, Resource, Rule, Snapshot
+from osc.model.concurrency import in_parallel
+
+BOOT_KEY = "osc_boot_key"
+
+
+def observe(cloud: Cloud, *kinds: Kind) -> Snapshot:
+    """The marked resources of the given kinds, or of all. Rules come with their groups."""
+    found = in_parallel(lambda kind: _list(cloud, kind), kinds or _READERS)
+    return Snapshot(tuple(resource for resources in found for resource in resources))
+
+
+def _list(cloud: Cloud, kind: Kind) -> list[Resource]:
+    sdk, ours = cloud.sdk, {"project_id": cloud.project.id}  # an administrator sees all projects
+    listings: dict[Kind, Callable[[], Iterable[Any]]] = {
+        Kind.GROUP: lambda: sdk.network.security_groups(**ours),
+        Kind.PORT: lambda: sdk.network.ports(**ours),
+        Kind.ADDRESS: lambda: sdk.network.ips(**ours),
+        Kind.SERVER: lambda: sdk.compute.servers(),
+        Kind.VOLUME: lambda: sdk.block_storage.volumes() if cloud.has_volumes else (),
+    }
+    return read(kind, cloud.list(f"{kind}s", listings[kind]))
+
+
+def read(kind: Kind, items: Iterable[Any]) -> list[Resource]:
+    """Turn the SDK's objects into resources, leaving out those with no mark."""
+    resources: list[Resource] = []
+    for item in items:
+        in_metadata = kind in (Kind.SERVER, Kind.VOLUME)
+        text = (item.metadata or {}).get(METADATA_KEY) if in_metadata else item.description
+        if mark := read_mark(text):
+            resources += _READERS[kind](item, mark)
+    return resources
+
+
+def _resource(kind: Kind, item: Any, mark: Mark, **fields: Any) -> Resource:
+    return Resource(kind, mark, item.id, item.name, created_at=item.created_at or "", **fields)
+
+
+def _group(group: Any, mark: Mark) -> Iterator[Resource]:
+    yield _resource(Kind.GROUP, group, mark)
+    for entry in group.security_group_rules or ():
+        if read_mark(entry["description"]):
+            source = None if entry["remote_group_id"] else entry["remote_ip_prefix"] or ANYONE
+            rule = str(Rule(mark.part, entry["protocol"], entry["port_range_min"], source))
+            yield Resource(Kind.RULE, mark.on(rule), entry["id"], rule, holder_id=group.id)
+
+
+def _port(port: Any, mark: Mark) -> Iterator[Resource]:
+    addresses = (fixed["ip_address"] for fixed in port.fixed_ips)
+    address = next((text for text in addresses if ip_address(text).version == 4), "")
+    yield _resource(Kind.PORT, port, mark, address=address, holder_id=port.device_id)
+
+
+def _address(ip: Any, mark: Mark) -> Iterator[Resource]:
+    yield _resource(
+        Kind.ADDRESS, ip, mark, address=ip.floating_ip_address, holder_id=ip.port_id or ""
+    )
+
+
+def _server(server: Any, mark: Mark) -> Iterator[Resource]:
+    yield _resource(
+        Kind.SERVER,
+        server,
+        mark,
+        status="deleting" if server.task_state == "deleting" else server.status or "BUILD",
+        has_run=bool(server.launched_at),
+        boot_key=server.metadata.get(BOOT_KEY, ""),
+    )
+
+
+def _volume(volume: Any, mark: Mark) -> Iterator[Resource]:
+    holder_id = next((entry["server_id"] for entry in volume.attachments or ()), "")
+    yield _resource(Kind.VOLUME, volume, mark, status=volume.status, holder_id=holder_id or "")
+
+
+_READERS = {
+    Kind.GROUP: _group,
+    Kind.PORT: _port,
+    Kind.ADDRESS: _address,
+    Kind.SERVER: _server,
+    Kind.VOLUME: _volume,
+}

@@ -1,0 +1,128 @@
+"""Removes resources in the order that their ties demand, going on past any that will not go."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from osc.cloud.connection import Cloud, RequestError
+from osc.cloud.observe import observe
+from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
+from osc.model.concurrency import attempts, in_parallel
+from osc.model.errors import CloudError
+from osc.model.report import Progress
+
+_PATIENCE_S = 600
+_VOLUME_REFUSALS = 3
+
+
+def remove(cloud: Cloud, resources: Iterable[Resource], progress: Progress) -> None:
+    _Removal(cloud, Snapshot(tuple(resources)), progress).run()
+
+
+class _Removal:
+    def __init__(self, cloud: Cloud, doomed: Snapshot, progress: Progress) -> None:
+        self._cloud, self._doomed, self._progress = cloud, doomed, progress
+        self._left: dict[str, str] = {}  # by ID: what remains, and why
+
+    def run(self) -> None:
+        servers, groups = self._doomed.of(Kind.SERVER), self._doomed.of(Kind.GROUP)
+        group_ids = {group.id for group in groups}
+        rules = [rule for rule in self._doomed.of(Kind.RULE) if rule.holder_id not in group_ids]
+        self._delete([*servers, *self._doomed.of(Kind.ADDRESS), *rules])
+        self._await_servers(servers)
+        self._delete(self._free(Kind.PORT))
+        self._delete_volumes()
+        self._delete([group for group in groups if group.part != ANCHOR])
+        anchors = [group for group in groups if group.part == ANCHOR]
+        if self._left:
+            self._keep(anchors, "kept until the rest is gone")
+        else:
+            self._delete(anchors)
+        if self._left:
+            raise CloudError(
+                "Could not remove:" + "".join(f"\n- {line}" for line in self._left.values()),
+                remedy="Deal with the causes, then run the command again.",
+            )
+
+    def _keep(self, resources: Iterable[Resource], reason: str) -> None:
+        self._left |= {resource.id: f"{resource}: {reason}" for resource in resources}
+
+    def _free(self, kind: Kind) -> list[Resource]:
+        """Those of a kind that no remaining server uses."""
+        leaving = {"", *(s.id for s in self._doomed.of(Kind.SERVER) if s.id not in self._left)}
+        held = [resource for resource in self._doomed.of(kind) if resource.holder_id not in leaving]
+        if held:
+            # The cloud can go on naming a server for a while after it has gone.
+            leaving |= {resource.holder_id for resource in held} - self._server_ids()
+        for resource in held:
+            if resource.holder_id not in leaving:
+                self._keep([resource], f"in use by server {resource.holder_id}")
+        return [resource for resource in self._doomed.of(kind) if resource.id not in self._left]
+
+    def _delete(self, resources: Sequence[Resource]) -> None:
+        if resources:
+            kinds = dict.fromkeys(f"{resource.kind}s" for resource in resources)
+            self._progress.doing(f"removing {' and '.join(kinds)}")
+        for resource, refusal in zip(resources, in_parallel(self._ask, resources), strict=True):
+            if refusal:
+                self._keep([resource], refusal)
+
+    def _ask(self, resource: Resource) -> str:
+        """Ask for its removal, and return the reason for a refusal."""
+        sdk = self._cloud.sdk
+        methods = {
+            Kind.SERVER: lambda: sdk.compute.delete_server(resource.id),
+            Kind.ADDRESS: lambda: sdk.network.delete_ip(resource.id),
+            Kind.PORT: lambda: sdk.network.delete_port(resource.id),
+            Kind.VOLUME: lambda: sdk.block_storage.delete_volume(resource.id),
+            Kind.RULE: lambda: sdk.network.delete_security_group_rule(resource.id),
+            Kind.GROUP: lambda: sdk.network.delete_security_group(resource.id),
+        }
+        try:
+            self._cloud.call(f"delete the {resource}", methods[resource.kind])
+        except RequestError as error:
+            if resource.kind == Kind.GROUP and error.status == 409:
+                return self._users_of(resource) or error.reason
+            return error.reason
+        return ""
+
+    def _users_of(self, group: Resource) -> str:
+        ports = self._cloud.list(
+            "ports", lambda: self._cloud.sdk.network.ports(project_id=self._cloud.project.id)
+        )
+        users = [f"port {p.name} ({p.id})" for p in ports if group.id in p.security_group_ids]
+        return f"in use by {', '.join(users)}" if users else ""
+
+    def _server_ids(self) -> set[str]:
+        listing = self._cloud.list(
+            "servers", lambda: self._cloud.sdk.compute.servers(details=False)
+        )
+        return {server.id for server in listing}
+
+    def _await_servers(self, servers: Sequence[Resource]) -> None:
+        waiting = [server for server in servers if server.id not in self._left]
+        for _ in attempts(_PATIENCE_S, first_pause_s=0.3):
+            present = self._server_ids() if waiting else set()
+            waiting = [server for server in waiting if server.id in present]
+            if not waiting:
+                return
+            self._progress.doing(f"waiting for servers to go: {len(waiting)} left")
+        self._keep(waiting, f"still there after {_PATIENCE_S} s")
+
+    def _delete_volumes(self) -> None:
+        """Nova removes a server's volumes by itself, so a refusal may mean that it has begun."""
+        waiting = self._free(Kind.VOLUME)
+        refusals: Counter[str] = Counter()
+        for _ in attempts(_PATIENCE_S):
+            ids = {volume.id for volume in waiting if volume.id not in self._left}
+            present = observe(self._cloud, Kind.VOLUME).resources if ids else ()
+            waiting = [volume for volume in present if volume.id in ids]
+            if not waiting:
+                return
+            self._progress.doing(f"waiting for volumes to go: {len(waiting)} left")
+            idle = [v for v in waiting if v.status == "available" or v.status.startswith("error")]
+            for volume, refusal in zip(idle, in_parallel(self._ask, idle), strict=True):
+                refusals[volume.id] += 1
+                if refusals[volume.id] > _VOLUME_REFUSALS:
+                    self._keep([volume], refusal or f"its status is {volume.status}")
+        for volume in waiting:
+            self._keep([volume], f"still {volume.status} after {_PATIENCE_S} s")

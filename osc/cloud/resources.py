@@ -1,0 +1,118 @@
+"""Cloud resources as plain values, and a frozen view of those that exist."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from osc.cloud.marks import Mark
+
+ANCHOR = "cluster"  # the security group that is made first, goes last, and describes the rest
+
+
+class Kind(StrEnum):
+    GROUP = "security group"
+    RULE = "security group rule"
+    PORT = "port"
+    VOLUME = "volume"
+    SERVER = "server"
+    ADDRESS = "floating IP"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a group lets in. Without a source, it comes from the cluster's own hosts."""
+
+    group: str
+    protocol: str
+    port: int | None = None
+    source: str | None = None
+
+    def __str__(self) -> str:
+        port = f"/{self.port}" if self.port else ""
+        return f"{self.protocol}{port} to {self.group} from {self.source or 'the cluster'}"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A resource that should exist. `part` says which of its kind it is within the cluster."""
+
+    kind: Kind
+    part: str
+    name: str
+    rule: Rule | None = None
+    groups: tuple[str, ...] = ()  # a port's
+    size_gb: int = 0  # a volume's
+    bootable: bool = False
+    volumes: tuple["Wanted", ...] = ()  # a server's
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A resource that exists."""
+
+    kind: Kind
+    mark: Mark
+    id: str
+    name: str
+    status: str = ""
+    address: str = ""
+    holder_id: str = ""  # a port's or a volume's server; a floating IP's port
+    has_run: bool = False  # a server that once started, and so may hold data
+    boot_key: str = ""
+    created_at: str = ""
+
+    @property
+    def part(self) -> str:
+        return self.mark.part
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name} ({self.id})"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    resources: tuple[Resource, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.resources)
+
+    def of(self, kind: Kind) -> list[Resource]:
+        return [resource for resource in self.resources if resource.kind == kind]
+
+    def find(self, kind: Kind, part: str) -> Resource | None:
+        return self._by_key.get((kind, part))
+
+    def get(self, kind: Kind, part: str) -> Resource:
+        return self._by_key[kind, part]
+
+    def plus(self, resources: Iterable[Resource]) -> "Snapshot":
+        """This view with new resources, or newer views of the same ones."""
+        return Snapshot(tuple({r.id: r for r in (*self.resources, *resources)}.values()))
+
+    def by_cluster(self) -> dict[str, "Snapshot"]:
+        grouped = defaultdict(list)
+        for resource in self.resources:
+            grouped[resource.mark.cluster].append(resource)
+        return {name: Snapshot(tuple(grouped[name])) for name in sorted(grouped)}
+
+    def named(self, cluster: str) -> "Snapshot":
+        return Snapshot(tuple(r for r in self.resources if r.mark.cluster == cluster))
+
+    def owned_by(self, owner: Mark) -> "Snapshot":
+        named = self.named(owner.cluster).resources
+        return Snapshot(tuple(r for r in named if r.mark.token == owner.token))
+
+    @property
+    def facts(self) -> dict[str, str]:
+        anchor = self.find(Kind.GROUP, ANCHOR)
+        return dict(anchor.mark.facts) if anchor else {}
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[Kind, str], Resource]:
+        # A create that was sent twice leaves twins; the one in use, else the older, counts.
+        ranked = sorted(
+            self.resources, key=lambda r: (not (r.holder_id or r.has_run), r.created_at)
+        )
+        return {(resource.kind, resource.part): resource for resource in reversed(ranked)}

@@ -1,0 +1,116 @@
+"""A cluster's hosts, connected: which phases each needs, and running those."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from osc.hosts import records
+from osc.hosts.host_keys import HostKeys
+from osc.hosts.installer import Installer
+from osc.hosts.phases import INSTALL, Inputs, Phase, drift
+from osc.hosts.playbook import Run, run_playbook
+from osc.hosts.records import Digests
+from osc.hosts.ssh import Ssh, on_each, try_each
+from osc.model.cluster import Cluster, Host
+from osc.model.errors import OscError, raise_together
+from osc.model.files import write_private
+from osc.model.report import Progress
+from osc.model.state import State
+
+
+def make_contact(ssh: Ssh, timeout_s: float, progress: Progress) -> bool:
+    """Wait for each new server and replace its one-time key. Return whether there were any."""
+    keys = HostKeys(ssh.directory)
+    waiting = {host for host in ssh.hosts if not keys.own_key(host)}
+
+    def contact(host: Host) -> None:
+        progress.doing(f"waiting for SSH on {len(waiting)} of {len(ssh.hosts)} hosts")
+        keys.replace_boot_key(ssh, host, timeout_s)
+        waiting.discard(host)
+
+    return bool(on_each(contact, [host for host in ssh.hosts if host in waiting]))
+
+
+class Fleet:
+    def __init__(
+        self,
+        cluster: Cluster,
+        state: State,
+        variables: Mapping[str, Any],
+        ssh: Ssh,
+        progress: Progress,
+    ) -> None:
+        keys = HostKeys(ssh.directory)
+        host_keys = {host: keys.own_key(host) for host in cluster.hosts}
+        self._inputs = Inputs(cluster, state.accounts, variables, host_keys, state.salt)
+        self._ssh, self._progress = ssh, progress
+        self.cluster = cluster
+        answers = try_each(lambda host: records.read(ssh, host), ssh.hosts)
+        self.unreachable = {
+            h: answer for h, answer in answers.items() if isinstance(answer, OscError)
+        }
+        self._records = {h: answer for h, answer in answers.items() if isinstance(answer, dict)}
+
+    def drift(self, phase: Phase) -> dict[Host, list[str] | None]:
+        """The reachable hosts that need the phase, each with its changed inputs, if it ever ran."""
+        found = {
+            host: drift(wanted, self._records[host].get(phase.name))
+            for host, wanted in phase.digests(self._inputs).items()
+            if host in self._records
+        }
+        return {host: changed for host, changed in found.items() if changed != []}
+
+    def run(self, phase: Phase, *, force: bool = False, secret: str = "") -> None:
+        digests = phase.digests(self._inputs)
+        hosts = list(self.drift(phase) if phase.host_by_host and not force else digests)
+        run = phase.build(self._inputs)
+        run = replace(run, hosts={host: run.hosts[host] for host in hosts}, secret=secret)
+        self.forget(hosts, phase.name, *phase.outdates)
+        if phase is INSTALL:
+            self._install(run, digests, force)
+            return
+        outcome = run_playbook(run, self._ssh, self._progress)
+        if phase.host_by_host or not outcome.problems:
+            self._record(outcome.succeeded, phase, digests)
+        raise_together(outcome.problems)
+
+    def forget(self, hosts: Sequence[Host], *phases: str) -> None:
+        """Make the next run repeat these phases."""
+        recorded = [host for host in hosts if self._records[host].keys() & phases]
+        on_each(lambda host: records.erase(self._ssh, host, phases), recorded)
+        for host in recorded:
+            self._records[host] = {k: v for k, v in self._records[host].items() if k not in phases}
+
+    def fetch_certificates(self) -> None:
+        """Copy the CA and the administrator's certificate, which the checks need."""
+        master, source = self.cluster.master, self.cluster.spec.release.master_dir
+        directory = self._ssh.directory
+        admin = self._ssh.run(master, f"cat {source}/admin.crt {source}/admin.key")
+        write_private(directory.admin_certificate, admin)
+        write_private(directory.ca, self._ssh.run(master, f"cat {source}/ca.crt"))
+
+    def _install(self, run: Run, digests: Mapping[Host, Digests], force: bool) -> None:
+        installer = Installer(self.cluster, self._ssh, self._progress)
+        inputs = hashlib.sha256(json.dumps(digests[self.cluster.master]).encode()).hexdigest()
+        last = installer.last_run()
+        # An earlier osc may have started this very run, and died before it saw the end.
+        adopt = last.inputs == inputs and (last.running or (last.exit_status == "0" and not force))
+        if adopt:
+            self._progress.say("Reattaching to the installer that an earlier run started.")
+        else:
+            if last.running:
+                self._progress.say("Waiting for the installer that an earlier run started.")
+                installer.follow()
+            run = replace(run, variables={**run.variables, "osc_installer_inputs": inputs})
+            raise_together(run_playbook(run, self._ssh, self._progress).problems)
+        if failure := installer.follow():
+            raise failure
+        self._record(list(run.hosts), INSTALL, digests)
+        installer.forget_run()
+
+    def _record(self, hosts: Sequence[Host], phase: Phase, digests: Mapping[Host, Digests]) -> None:
+        on_each(lambda host: records.write(self._ssh, host, phase.name, digests[host]), hosts)
+        for host in hosts:
+            self._records[host][phase.name] = digests[host]

@@ -1,0 +1,92 @@
+"""Verified host keys, and first contact with a new server.
+
+A server is born with a one-time key from its user-data. Pods can read user-data, so at first
+contact the host makes a key of its own. osc may die between any two steps of that change and
+still trust the key that the host has.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+
+from osc.hosts.ssh import Ssh, UnreachableError
+from osc.model.cluster import Host
+from osc.model.concurrency import attempts
+from osc.model.errors import SshError
+from osc.model.files import write_private
+from osc.model.state import ClusterDirectory
+
+_KEY = "/etc/ssh/ssh_host_ecdsa_key"
+_NEXT = "/etc/ssh/osc_next_host_key"
+# A shared connection would go on vouching for the old key.
+_OWN_CONNECTION = ("-o", "ControlPath=none")
+
+_PREPARE = f"""
+set -e
+if [ ! -s {_NEXT}.pub ]; then
+  rm -f {_NEXT}
+  ssh-keygen -q -t ecdsa -b 256 -N '' -C '' -f {_NEXT}
+fi
+cat {_NEXT}.pub
+"""
+# sshd reads its keys anew for each connection.
+_SWITCH = f"""
+set -e
+if [ -f {_NEXT} ]; then mv {_NEXT} {_KEY}; fi
+cp {_NEXT}.pub {_KEY}.pub
+restorecon {_KEY} {_KEY}.pub
+"""
+
+
+class HostKeys:
+    def __init__(self, directory: ClusterDirectory) -> None:
+        self._file = directory.known_hosts
+        self._lock = threading.Lock()
+        self._trusted: dict[str, list[str]] = defaultdict(list)
+        for line in self._file.read_text().splitlines() if self._file.exists() else ():
+            server_id, _, key = line.partition(" ")
+            self._trusted[server_id].append(key)
+
+    def own_key(self, host: Host) -> str | None:
+        """The host's own key, once it has proved to hold it."""
+        keys = self._trusted[host.server_id]
+        return keys[0] if len(keys) == 1 and keys[0] != host.boot_key else None
+
+    def trust_boot_keys(self, hosts: Sequence[Host]) -> None:
+        new = {
+            host.server_id: [host.boot_key] for host in hosts if not self._trusted[host.server_id]
+        }
+        if new:
+            self._trust(new)
+
+    def replace_boot_key(self, ssh: Ssh, host: Host, timeout_s: float) -> None:
+        key = " ".join(self._first_contact(ssh, host, timeout_s).split()[-2:])
+        if not key.startswith("ecdsa-sha2-nistp256 "):
+            # An image that forbids root logins answers every command with a notice.
+            raise SshError(f"{host.hostname} does not let root run commands: it said {key!r}.")
+        self._trust({host.server_id: [host.boot_key, key]})
+        ssh.run(host, _SWITCH, *_OWN_CONNECTION)
+        only_new = ssh.scratch / f"{host.name}.known_hosts"
+        only_new.write_text(f"{host.server_id} {key}\n")
+        ssh.run(host, "true", "-o", f"UserKnownHostsFile={only_new}")
+        self._trust({host.server_id: [key]})
+
+    def _first_contact(self, ssh: Ssh, host: Host, timeout_s: float) -> str:
+        # sshd answers before cloud-init has written the keys, so any refusal means "not yet".
+        for _ in attempts(timeout_s):
+            try:
+                return ssh.run(host, _PREPARE, *_OWN_CONNECTION)
+            except UnreachableError as error:
+                failure = error
+        raise UnreachableError(
+            f"{failure.cause} (tried for {timeout_s} s)",
+            remedy=f"{failure.remedy} The image must run cloud-init.",
+        )
+
+    def _trust(self, keys_by_server: dict[str, list[str]]) -> None:
+        with self._lock:
+            self._trusted |= keys_by_server
+            entries = list(self._trusted.items())
+            write_private(
+                self._file, "".join(f"{id_} {key}\n" for id_, keys in entries for key in keys)
+            )

@@ -1,0 +1,115 @@
+"""Follows the installer, which runs detached on the master and outlives any connection."""
+
+import re
+from dataclasses import dataclass, field
+
+from osc.hosts.diagnosis import failed_service_journals
+from osc.hosts.ssh import Ssh, UnreachableError
+from osc.model.cluster import Cluster
+from osc.model.concurrency import attempts
+from osc.model.errors import InstallerError
+from osc.model.redaction import redact
+from osc.model.report import Progress
+
+_CONTROL = "/var/lib/osc/installer/control"  # playbooks/roles/installer/files/control
+_RECONNECT_S = 300
+
+
+@dataclass(frozen=True)
+class InstallerRun:
+    running: bool
+    inputs: str  # the digest that it was started for
+    exit_status: str  # empty while it runs, and if it was killed
+
+
+class Installer:
+    def __init__(self, cluster: Cluster, ssh: Ssh, progress: Progress) -> None:
+        self._cluster, self._ssh, self._progress = cluster, ssh, progress
+
+    def last_run(self) -> InstallerRun:
+        answer = self._ssh.run(self._cluster.master, f"[ ! -x {_CONTROL} ] || {_CONTROL} state")
+        state, inputs, exit_status = (answer.strip() or "none::").split(":")
+        return InstallerRun(state == "running", inputs, exit_status)
+
+    def forget_run(self) -> None:
+        self._ssh.run(self._cluster.master, f"{_CONTROL} forget")
+
+    def follow(self) -> InstallerError | None:
+        """Stream the log from its start until the installer ends, and return its failure."""
+        transcript = _Transcript()
+        with self._ssh.directory.open_log("installer") as log:
+            while True:
+                command = f"{_CONTROL} follow {transcript.lines + 1}"
+                with self._ssh.start(self._cluster.master, command) as process:
+                    assert process.stdout
+                    for line in process.stdout:
+                        if line.endswith("\n"):  # a cut line is read again
+                            print(redact(line), end="", file=log, flush=True)
+                            if task := transcript.read(line.rstrip()):
+                                self._progress.doing(task)
+                    followed_to_the_end = process.wait() == 0
+                run = self._await_master()
+                if followed_to_the_end and not run.running:
+                    break
+        if run.exit_status == "0":
+            return None
+        cause = transcript.failure(run.exit_status)
+        hosts = [host for host in self._cluster.hosts if host.hostname in transcript.failures]
+        journals = failed_service_journals(self._cluster, self._ssh, hosts[:3])
+        return InstallerError("\n".join([cause, *journals]), remedy=f"The whole log is {log.name}")
+
+    def _await_master(self) -> InstallerRun:
+        for _ in attempts(_RECONNECT_S):
+            try:
+                return self.last_run()
+            except UnreachableError as error:
+                self._progress.doing("lost the master; reconnecting")
+                failure = error
+        raise failure
+
+
+@dataclass
+class _Transcript:
+    """Reads the output of Ansible 1.9."""
+
+    lines: int = 0
+    failures: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # task and message
+    _task: str = ""
+    _failing: str = ""
+    _last: list[str] = field(default_factory=list)
+
+    def read(self, line: str) -> str | None:
+        """Take in a line, and return the task that it starts."""
+        self.lines += 1
+        self._last = [*self._last[-7:], line] if line else self._last
+        if started := re.match(
+            r"(?:TASK:|NOTIFIED:|PLAY) \[(.*)\] \**|(GATHERING FACTS|PLAY RECAP)", line
+        ):
+            self._task, self._failing = started[1] or started[2].capitalize(), ""
+            return self._task
+        if failed := re.match(r"(failed|fatal): \[([^\]\s]+)[^\]]*\] => (.*)", line):
+            self._failing = failed[2]
+            # After `failed:` comes a dump of the result, and then the message in lines of its own.
+            self.failures[failed[2]] = self._task, [failed[3]] if failed[1] == "fatal" else []
+        elif line == "...ignoring":
+            self.failures.pop(self._failing, None)
+            self._failing = ""
+        elif re.match(r"(ok|changed|skipping): \[|FATAL: ", line):
+            self._failing = ""
+        elif self._failing and line:
+            self.failures[self._failing][1].append(line.removeprefix("msg: "))
+        return None
+
+    def failure(self, exit_status: str) -> str:
+        if not exit_status:
+            return f'The installer was cut off at "{self._task}", as by a reboot of the master.'
+        alike: dict[tuple[str, str], list[str]] = {}
+        for host, (task, message) in self.failures.items():
+            alike.setdefault((task, "\n".join(message[:12])), []).append(host)
+        causes = [
+            f'The installer failed on {", ".join(hosts)} at "{task}": {message}'
+            for (task, message), hosts in alike.items()
+        ]
+        return "\n".join(
+            causes or [f"The installer exited with status {exit_status}:", *self._last]
+        )

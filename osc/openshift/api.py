@@ -1,0 +1,112 @@
+"""HTTP to the master and the router. It dials addresses and verifies names, so it needs no DNS."""
+
+import json
+import ssl
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import urllib3
+
+from osc.model.cluster import Cluster
+
+_TIMEOUT_S = 10
+_OPENSHIFT_KINDS = (
+    "buildconfigs", "builds", "deploymentconfigs", "imagestreams", "projectrequests", "projects",
+    "routes", "users",
+)  # fmt: skip
+
+
+class NotYetError(Exception):
+    """A check does not pass, but may if it is given time."""
+
+
+class FailedError(Exception):
+    """A check does not pass, and waiting will not help."""
+
+
+def path_of(kind: str, namespace: str = "", name: str = "") -> str:
+    root = "/oapi/v1" if kind in _OPENSHIFT_KINDS else "/api/v1"
+    return "/".join(filter(None, [root, namespace and f"namespaces/{namespace}", kind, name]))
+
+
+class Api:
+    def __init__(self, cluster: Cluster, ca: Path, admin_certificate: Path) -> None:
+        self.cluster = cluster
+        self._admin = self._master_pool(ca, admin_certificate)
+        # A client certificate would win over any password or token in the request.
+        self._anyone = self._master_pool(ca, None)
+        self._router = urllib3.HTTPConnectionPool(cluster.infra.public_ip, cluster.spec.router_port)
+
+    def _master_pool(self, ca: Path, certificate: Path | None) -> urllib3.HTTPConnectionPool:
+        context = ssl.create_default_context(cafile=ca)
+        # OpenShift 3's certificates lack the key identifiers that Python 3.13 insists on.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        if certificate:
+            context.load_cert_chain(certificate)
+        master = self.cluster.master
+        return urllib3.HTTPSConnectionPool(
+            master.public_ip,
+            self.cluster.spec.api_port,
+            ssl_context=context,
+            server_hostname=master.hostname,
+        )
+
+    def as_anyone(
+        self, path: str, headers: Mapping[str, str] | None = None
+    ) -> urllib3.BaseHTTPResponse:
+        return _request(self._anyone, "GET", path, headers=headers)
+
+    def through_router(self, hostname: str, path: str) -> urllib3.BaseHTTPResponse:
+        return _request(
+            self._router, "GET", path, headers={"Host": hostname, "Connection": "close"}
+        )
+
+    def text(self, path: str) -> str:
+        return self._as_admin("GET", path).data.decode(errors="replace")
+
+    def get(self, path: str) -> Any:
+        try:
+            return json.loads(self.text(path))
+        except ValueError:
+            raise NotYetError(f"GET {path} did not answer with JSON") from None
+
+    def items(self, path: str) -> list[Any]:
+        return self.get(path).get("items") or []
+
+    def create(self, path: str, kind: str, name: str, **fields: Any) -> None:
+        """Create an object. One that a try with a lost reply has made will do."""
+        body = {"kind": kind, "apiVersion": "v1", "metadata": {"name": name}, **fields}
+        self._as_admin("POST", path, accept=409, json=body)
+
+    def delete(self, path: str) -> None:
+        self._as_admin("DELETE", path, accept=404)
+
+    def _as_admin(
+        self, method: str, path: str, accept: int = 200, **options: Any
+    ) -> urllib3.BaseHTTPResponse:
+        response = _request(self._admin, method, path, **options)
+        if response.status >= 300 and response.status != accept:
+            failure = FailedError if response.status in (401, 422) else NotYetError
+            raise failure(f"{method} {path} gave {describe(response)}")
+        return response
+
+
+def describe(response: urllib3.BaseHTTPResponse) -> str:
+    try:
+        text = str(response.json()["message"])
+    except (ValueError, KeyError, TypeError):
+        text = "" if b"<html" in response.data else response.data.decode(errors="replace")
+    return f"HTTP {response.status} {' '.join(text.split())[:300]}".strip()
+
+
+def _request(
+    pool: urllib3.HTTPConnectionPool, method: str, path: str, **options: Any
+) -> urllib3.BaseHTTPResponse:
+    try:
+        return pool.request(
+            method, path, redirect=False, retries=False, timeout=_TIMEOUT_S, **options
+        )
+    except urllib3.exceptions.HTTPError as error:
+        reason = error.__cause__ or error
+        raise NotYetError(f"no answer from {pool.host}:{pool.port}: {reason}") from error
