@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -29,7 +30,8 @@ from osc.model.redaction import redact
 from osc.model.report import Progress
 
 _MOST_FORKS = 50
-_SECRET_PROMPT = "osc secret:"
+_NOTICEABLE_S = 1
+_SECRET_PROMPT = "osc secret.*:"
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONPATH")
 # A failure's exit code follows the role that it happened in, else the playbook's own kind.
 _ERROR_OF_ROLE = {
@@ -69,6 +71,11 @@ def run_playbook(run: Run, ssh: Ssh, progress: Progress) -> Outcome:
     cancelled = threading.Event()
     with ssh.directory.open_log(run.playbook) as log:
         listener = _Listener(run, progress, log)
+
+        def should_cancel() -> bool:
+            listener.tick()
+            return stopping.is_set() or cancelled.is_set()
+
         runner = ansible_runner.interface.init_runner(
             private_data_dir=str(directory),
             project_dir=str(PLAYBOOKS),
@@ -80,7 +87,7 @@ def run_playbook(run: Run, ssh: Ssh, progress: Progress) -> Outcome:
             suppress_env_files=True,
             quiet=True,
             event_handler=listener.hear,
-            cancel_callback=lambda: stopping.is_set() or cancelled.is_set(),
+            cancel_callback=should_cancel,
         )
         # ansible-runner passes on osc's whole environment, cloud password included.
         runner.config.env = {
@@ -157,14 +164,17 @@ class _Listener:
         self._stats: dict[str, Any] = {}
         self._last_lines: list[str] = []
         self._empty_play = False
+        self._unannounced, self._started_at = "", 0.0
 
     def hear(self, event: dict[str, Any]) -> bool:
         if text := redact(event.get("stdout", "").replace("\r", "")).strip():
             print(text, file=self._log, flush=True)
             self._last_lines = [*self._last_lines[-4:], text]
         kind, data = event["event"], event.get("event_data", {})
-        if kind == "playbook_on_task_start" and "Validating arguments" not in data["task"]:
-            self._progress.doing(data["task"])
+        if kind == "playbook_on_task_start":
+            self._unannounced, self._started_at = data["task"], time.monotonic()
+        elif kind == "runner_on_ok" and data["res"].get("changed"):
+            self._announce()
         elif kind == "runner_on_unreachable":
             self._failures[data["host"]] = (
                 SshError,
@@ -181,6 +191,16 @@ class _Listener:
         elif kind == "playbook_on_stats":
             self._stats = data
         return False  # events hold secrets, so ansible-runner must not save them
+
+    def tick(self) -> None:
+        if time.monotonic() - self._started_at > _NOTICEABLE_S:
+            self._announce()
+
+    def _announce(self) -> None:
+        """Only tasks that change something or take time: Ansible also starts those it skips."""
+        if self._unannounced:
+            self._progress.doing(self._unannounced)
+        self._unannounced = ""
 
     @property
     def _default_error(self) -> type[OscError]:
@@ -209,8 +229,9 @@ class _Listener:
 
 
 def _message(result: Mapping[str, Any]) -> str:
-    if failed_items := [item for item in result.get("results", ()) if item.get("failed")]:
-        return "\n".join(_message(item) for item in failed_items)
+    items = result.get("results", ())
+    if failed := [item for item in items if item.get("failed") or item.get("unreachable")]:
+        return "\n".join(dict.fromkeys(map(_message, failed)))
     output = str(result.get("stderr") or result.get("stdout") or "").strip()
     return "\n".join(output.splitlines()[-12:]) or str(result.get("msg", "no reason given"))
 

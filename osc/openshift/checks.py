@@ -27,7 +27,6 @@ def run_checks(
 
     def check(name: str, run: Callable[[Wait], str], patience_s: float = patience_s) -> None:
         timeout_s = patience_s if all(done.ok for done in checks) else 0
-        progress.doing(name)
         try:
             checks.append(Check(name, True, run(partial(_wait, name, timeout_s, progress))))
         except (NotYetError, FailedError) as error:

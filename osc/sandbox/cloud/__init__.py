@@ -1,0 +1,1 @@
+"""A small OpenStack API: one project, held in memory."""

@@ -1,0 +1,1 @@
+"""The hosts that the cloud boots: a directory, a few namespaces and an SSH server each."""

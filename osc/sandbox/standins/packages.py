@@ -1,0 +1,113 @@
+"""yum and rpm."""
+
+import configparser
+from fnmatch import fnmatch
+
+from osc.sandbox.machines.filesystem import Filesystem
+from osc.sandbox.standins import catalog
+from osc.sandbox.standins.calls import Call, CommandError
+from osc.sandbox.standins.catalog import Package
+from osc.sandbox.web import fetch
+
+_LOCK = "/run/yum.pid"
+_LOG = "/var/log/yum.log"
+
+
+def rpm(call: Call) -> int:
+    options = call.parse("-q|--query", "-a|--all", "--quiet", "--queryformat=")
+    if not options.query:
+        raise CommandError("rpm: only queries are supported")
+    have = list(catalog.installed(call.files).values())
+    missing = 0
+    for wanted in map(str, have) if options.all else options.words:
+        found = _newest(have, wanted)
+        missing += not found
+        if not options.quiet:
+            text = found and (found.name if options.queryformat else str(found))
+            call.say(text or f"package {wanted} is not installed")
+    return missing
+
+
+def yum(call: Call) -> None:
+    options = call.parse("-y|--assumeyes", "-q|--quiet")
+    verb, *names = options.words or [""]
+    if not options.assumeyes:
+        raise CommandError("Exiting on user command")
+    while call.files.exists(_LOCK):
+        call.wait(0.1)
+    have = catalog.installed(call.files)
+    if verb == "install":
+        _install(call, names, have)
+    elif verb == "remove":
+        for package in filter(None, map(have.get, names)):
+            _erase(call.files, package)
+    else:
+        raise CommandError(f"No such command: {verb}.")
+
+
+def _install(call: Call, names: list[str], have: dict[str, Package]) -> None:
+    offered = _offered(call.files)
+    chosen: dict[str, Package] = {}
+    found = {name: _newest(list(have.values()), name) or _newest(offered, name) for name in names}
+    for name, package in found.items():
+        if package:
+            chosen[package.name] = package
+        else:
+            call.say(f"No package {name} available.")
+    if not chosen:
+        raise CommandError("Error: Nothing to do")
+    queue = list(chosen.values())
+    for package in queue:
+        for need in package.requires:
+            if not _newest([*have.values(), *chosen.values()], need):
+                if not (provider := _newest(offered, need)):
+                    raise CommandError(f"Error: Package: {package}\n           Requires: {need}")
+                chosen[provider.name] = provider
+                queue.append(provider)
+    for package in chosen.values():
+        if package.name not in have:
+            catalog.unpack(call.files, package)
+            call.files.write(_LOG, f"{call.files.read(_LOG)}Installed: {package}\n")
+
+
+def _erase(files: Filesystem, package: Package) -> None:
+    files.remove(f"{catalog.RPM_DATABASE}/{package}")
+    for command in package.commands:
+        files.remove(f"/usr/bin/{command}")
+
+
+def _offered(files: Filesystem) -> list[Package]:
+    """The packages of the enabled repos, less those that yum.conf excludes."""
+    config = configparser.RawConfigParser()
+    config.read_string(files.read("/etc/yum.conf"))
+    for name in files.names("/etc/yum.repos.d"):
+        config.read_string(files.read(f"/etc/yum.repos.d/{name}"))
+    repos = [s for s in config.sections() if s != "main" and config[s].getboolean("enabled", True)]
+    if not repos:
+        raise CommandError("There are no enabled repos.")
+    names: set[str] = set()
+    for repo in repos:
+        url = f"{config[repo]['baseurl']}/repodata/repomd.xml"
+        try:
+            status, listing = fetch(url)
+        except OSError as error:
+            raise CommandError(f"failure: repodata/repomd.xml from {repo}: {error}") from error
+        if status != 200:
+            raise CommandError(f"{url}: [Errno 14] HTTP Error {status}")
+        names |= set(listing.decode().split())
+    excluded = config["main"].get("exclude", "").split()
+    return [
+        package
+        for package in catalog.PACKAGES
+        if str(package) in names
+        and not any(
+            fnmatch(text, pattern) for pattern in excluded for text in (package.name, str(package))
+        )
+    ]
+
+
+def _newest(packages: list[Package], wanted: str) -> Package | None:
+    matches = [package for package in packages if wanted in (package.name, str(package))]
+    return max(
+        matches, key=lambda package: [int(n) for n in package.version.split(".")], default=None
+    )

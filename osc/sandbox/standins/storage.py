@@ -1,0 +1,90 @@
+"""LVM, blkid, docker-storage-setup and Docker. A disk is a file that says what is on it."""
+
+import re
+
+from osc.sandbox.machines.filesystem import Filesystem
+from osc.sandbox.standins.calls import Call, CommandError
+
+_MEMBER = "LVM2_member"
+_DOCKER_SETTINGS = "/etc/sysconfig/docker-storage"
+_LOOPBACK_DATA = "/var/lib/docker/devicemapper/devicemapper/data"
+
+
+def _disk(call: Call, path: str) -> str:
+    if not (re.fullmatch(r"/dev/vd[a-z]", path) and call.files.exists(path)):
+        raise CommandError(f"Device {path} not found.", 5)
+    return call.files.read(path).strip()
+
+
+def _has_group(files: Filesystem, name: str) -> bool:
+    disks = [f"/dev/{device}" for device in files.names("/dev") if device.startswith("vd")]
+    return any(files.read(disk) == f"{_MEMBER} {name}" for disk in disks)
+
+
+def blkid(call: Call) -> int:
+    (path,) = call.parse("-p").words
+    if contents := _disk(call, path):
+        call.say(f'{path}: TYPE="{contents.split()[0]}"')
+    return 0 if contents else 2
+
+
+def pvcreate(call: Call) -> None:
+    (path,) = call.parse().words
+    if _disk(call, path).startswith(f"{_MEMBER} "):
+        raise CommandError(f'Can\'t initialize physical volume "{path}" without -ff', 5)
+    call.files.write(path, _MEMBER)
+    call.say(f'  Physical volume "{path}" successfully created')
+
+
+def pvs(call: Call) -> None:
+    (path,) = call.parse("--noheadings", "-o=").words
+    if not _disk(call, path).startswith(_MEMBER):
+        raise CommandError(f'  Failed to find physical volume "{path}".', 5)
+    call.say("  " + _disk(call, path).removeprefix(_MEMBER))
+
+
+def vgcreate(call: Call) -> None:
+    name, path = call.parse().words
+    if _disk(call, path) != _MEMBER or _has_group(call.files, name):
+        raise CommandError(f"Unable to add physical volume '{path}' to volume group '{name}'.", 5)
+    call.files.write(path, f"{_MEMBER} {name}")
+    call.say(f'  Volume group "{name}" successfully created')
+
+
+def vgs(call: Call) -> None:
+    (name,) = call.parse().words
+    if not _has_group(call.files, name):
+        raise CommandError(f'  Volume group "{name}" not found', 5)
+
+
+def docker_storage_setup(call: Call) -> None:
+    call.parse()
+    group = re.search(
+        r"^VG=(\S+)", call.files.read("/etc/sysconfig/docker-storage-setup"), re.MULTILINE
+    )
+    if not group or not _has_group(call.files, group[1]):
+        raise CommandError("ERROR: No valid volume group found. Exiting.")
+    if call.files.exists(_LOOPBACK_DATA):
+        raise CommandError("ERROR: Docker has been previously configured for use with loopback.")
+    pool = f"/dev/mapper/{group[1].replace('-', '--')}-docker--pool"
+    call.files.write(
+        _DOCKER_SETTINGS, f"DOCKER_STORAGE_OPTIONS=--storage-opt dm.thinpooldev={pool}\n"
+    )
+
+
+def start_docker(files: Filesystem) -> str:
+    """Return where its data is. Like the real one, it falls back on a file without a word."""
+    if pool := re.search(r"dm\.thinpooldev=(\S+)", files.read(_DOCKER_SETTINGS)):
+        return pool[1]
+    files.write(_LOOPBACK_DATA, "")
+    return _LOOPBACK_DATA
+
+
+def docker(call: Call) -> None:
+    if "docker" not in call.machine.services:
+        raise CommandError(
+            "Cannot connect to the Docker daemon. Is 'docker -d' running on this host?"
+        )
+    if call.parse().words != ["info"]:
+        raise CommandError(f"docker: {' '.join(call.argv[1:])!r} is not a docker command.")
+    call.say(f"Storage Driver: devicemapper\n Data: {call.machine.services['docker']}")

@@ -1,0 +1,18 @@
+---
+- name: Let the master log in to every host
+  hosts: all
+  any_errors_fatal: true
+  roles:
+    - installer_access
+
+- name: Start the installer
+  hosts: master_hosts[0]
+  roles:
+    - installer_source
+    - installer
+
+- name: Hand over to the installer
+  hosts: all
+  post_tasks:
+    - name: Report the hosts that finished
+      ansible.builtin.import_tasks: tasks/finished.yml

@@ -1,0 +1,19 @@
+---
+- name: Prepare the hosts
+  hosts: all
+  vars_prompt:
+    - name: osc_subscription_secret
+      prompt: osc secret
+      default: ""
+      unsafe: true
+  roles:
+    - sources
+    - hostname
+    - base_packages
+    - role: firewall
+      # The installer turns iptables on, whose stock rules let in only port 22.
+      firewall_ports: "{{ [] if osc_ssh_port == 22 else [{'protocol': 'tcp', 'port': osc_ssh_port}] }}"
+    - docker_storage
+  post_tasks:
+    - name: Report the hosts that finished
+      ansible.builtin.import_tasks: tasks/finished.yml

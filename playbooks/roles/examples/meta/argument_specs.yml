@@ -1,0 +1,9 @@
+---
+argument_specs:
+  main:
+    short_description: Loads any image streams and templates that the installer left on the master but did not load.
+    options:
+      osc_master_dir:
+        description: The master's configuration directory.
+        type: str
+        required: true

@@ -1,0 +1,19 @@
+---
+- name: Open ports for good
+  ansible.builtin.lineinfile:
+    path: /etc/sysconfig/iptables
+    insertbefore: ^(-A INPUT |COMMIT)
+    firstmatch: true
+    line: -A INPUT -p {{ item.protocol }} -m {{ item.protocol }} --dport {{ item.port }} -j ACCEPT
+  loop: "{{ firewall_ports }}"
+
+# Restarting iptables instead would drop the rules of Docker and of the pod network.
+- name: Open ports now
+  ansible.builtin.iptables:
+    action: insert
+    chain: INPUT
+    protocol: "{{ item.protocol }}"
+    match: "{{ item.protocol }}"
+    destination_port: "{{ item.port }}"
+    jump: ACCEPT
+  loop: "{{ firewall_ports }}"

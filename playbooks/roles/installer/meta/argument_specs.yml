@@ -1,0 +1,21 @@
+---
+argument_specs:
+  main:
+    short_description: Starts the installer, detached. osc follows its log.
+    options:
+      osc_files:
+        description: A directory that holds inventory and known_hosts.
+        type: str
+        required: true
+      osc_installer:
+        description: Where the installer and its Ansible are.
+        type: dict
+        required: true
+      osc_install_playbook:
+        description: The playbook to run, under the installer's root.
+        type: str
+        required: true
+      osc_installer_inputs:
+        description: A digest of what this run is given, by which a later osc knows it.
+        type: str
+        required: true

@@ -1,0 +1,31 @@
+---
+# Each is made under another name and then moved, so that what is in place is whole.
+- name: Fetch Ansible # noqa: command-instead-of-module
+  ansible.builtin.shell:
+    cmd: |
+      set -e
+      draft={{ osc_installer.ansible.root }}.draft
+      rm -rf $draft && mkdir -p $draft
+      curl --silent --show-error --location --fail --output $draft/archive {{ osc_installer.ansible.url | quote }}
+      echo "{{ osc_installer.ansible.sha256 }}  $draft/archive" >$draft/checksum
+      sha256sum --check --status $draft/checksum ||
+        { echo "ansible_url: the archive does not have the given checksum." >&2; exit 1; }
+      tar --extract --gzip --no-same-owner --strip-components=1 --directory=$draft --file=$draft/archive
+      rm $draft/archive $draft/checksum
+      mv $draft {{ osc_installer.ansible.root }}
+    creates: "{{ osc_installer.ansible.root }}"
+
+- name: Fetch the installer # noqa: command-instead-of-module
+  ansible.builtin.shell: |
+    set -e
+    root={{ osc_installer.root }} ref={{ osc_installer.ref | quote }} pin={{ osc_installer.commit | quote }}
+    commit_of() { git --git-dir="$1/.git" rev-parse HEAD; }
+    [ -d $root ] && [ "$(commit_of $root)" = "$pin" ] && exit
+    rm -rf $root.draft
+    git clone --quiet --branch "$ref" {{ osc_installer.url | quote }} $root.draft
+    found=$(commit_of $root.draft)
+    case $found in "$pin"*) ;; *) echo "installer_url: $ref is commit $found, not $pin." >&2; exit 1 ;; esac
+    rm -rf $root && mv $root.draft $root
+    echo "$found"
+  register: installer_source_checkout
+  changed_when: installer_source_checkout.stdout != ''

@@ -1,0 +1,25 @@
+---
+argument_specs:
+  main:
+    short_description: Probes every source, and gives yum its repos.
+    options:
+      osc_sources:
+        description: What must answer, each with setting, urls, any_reply and unless.
+        type: list
+        required: true
+      osc_repos:
+        description: URLs of the user's own repos.
+        type: list
+        required: true
+      osc_repo_keys:
+        description: URLs of keys that sign them.
+        type: list
+        required: true
+      osc_subscription:
+        description: Whether one is wanted; its username, org and pool; and the release's repos.
+        type: dict
+        required: true
+      osc_system_name:
+        description: The host's name in the subscription portal.
+        type: str
+        required: true

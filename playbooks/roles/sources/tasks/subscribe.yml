@@ -1,0 +1,74 @@
+---
+- name: Ask whether the host is registered
+  ansible.builtin.command: subscription-manager identity
+  register: sources_identity
+  changed_when: false
+  failed_when: false
+
+- name: Register
+  when: sources_identity.rc != 0
+  block:
+    # RHEL 7's subscription-manager takes its secrets only as arguments.
+    - name: Register the host
+      ansible.builtin.command:
+        argv:
+          - sh
+          - -c
+          - "{{ lookup('ansible.builtin.file', 'with-hidden-arguments') }}"
+          - sh
+          - /usr/sbin/subscription-manager
+        stdin: |
+          register
+          --force
+          --name={{ osc_system_name }}
+          {% if osc_subscription.org %}
+          --org={{ osc_subscription.org }}
+          {% endif %}
+          {% if osc_subscription.username %}
+          --username={{ osc_subscription.username }}
+          --password={{ osc_subscription_secret }}
+          {% else %}
+          --activationkey={{ osc_subscription_secret }}
+          {% endif %}
+        expand_argument_vars: false
+      register: sources_registration
+      changed_when: true
+      failed_when: false
+      no_log: true
+
+    - name: Check the registration
+      ansible.builtin.fail:
+        msg: "{{ sources_registration.stderr or sources_registration.stdout }}"
+      when: sources_registration.rc != 0
+
+- name: List the attached subscriptions
+  ansible.builtin.command: subscription-manager list --consumed
+  environment: {LC_ALL: C}
+  register: sources_consumed
+  changed_when: false
+  failed_when: false
+
+- name: Attach a subscription
+  ansible.builtin.command:
+    argv:
+      - subscription-manager
+      - attach
+      - "{{ '--pool=' ~ osc_subscription.pool if osc_subscription.pool else '--auto' }}"
+  when: (osc_subscription.pool or 'Pool ID:') not in sources_consumed.stdout
+  changed_when: true
+
+- name: List the enabled repos
+  ansible.builtin.command: subscription-manager repos --list-enabled
+  environment: {LC_ALL: C}
+  register: sources_enabled
+  changed_when: false
+
+# In two commands: old versions apply every --enable before any --disable.
+- name: Enable the release's repos, and no others
+  ansible.builtin.command:
+    argv: "{{ ['subscription-manager', 'repos'] + item }}"
+  loop:
+    - ["--disable=*"]
+    - "{{ osc_subscription.repos | map('regex_replace', '^', '--enable=') | list }}"
+  when: sources_enabled.stdout | regex_findall('Repo ID:\s+(\S+)') | sort != osc_subscription.repos | sort
+  changed_when: true

@@ -1,0 +1,77 @@
+"""All of `provision` on real OpenStack. Its servers have no guests, so test hosts answer for them."""
+
+import base64
+import threading
+
+import pytest
+
+from osc.sandbox.datacenter import Datacenter
+from osc.sandbox.machines.cloud_init import Instance
+from osc.sandbox.network import Network, free_port
+from osc.sandbox.standins.mirror import Mirror
+from osc.sandbox.web import dispatch, serve
+from tests.real.test_old_ansible import PYTHON2
+
+pytestmark = pytest.mark.real
+MIRROR = "127.63.0.1"
+
+
+@pytest.fixture
+def guests(lab, tmp_path):
+    """Boots a host, with RHEL 7's Python 2.7, for each server that turns active. Gives the settings."""
+    network = Network()
+    port = free_port(MIRROR, 5000)
+    mirror = Mirror(f"{MIRROR}:{port}")
+    close_mirror = network.listen(
+        MIRROR, port, serve(lambda request: dispatch(mirror.routes, request))
+    )
+    ports = {
+        f"OSC_{name}_PORT": free_port(MIRROR, first)
+        for name, first in (("SSH", 2222), ("API", 8443), ("ROUTER", 8080))
+    }
+    datacenter = Datacenter(
+        tmp_path / "guests", network, mirror, ports["OSC_SSH_PORT"], PYTHON2.resolve()
+    )
+    done, booted = threading.Event(), set()
+
+    def boot_new_servers():
+        while not done.wait(1):
+            for address in lab.sdk.network.ips():
+                server_id = address.port_id and lab.sdk.network.get_port(address.port_id).device_id
+                server = (
+                    server_id
+                    and server_id not in booted
+                    and lab.admin.compute.get_server(server_id)
+                )
+                if server and server.status == "ACTIVE":
+                    user_data = base64.b64decode(server.user_data).decode()
+                    volumes = [volume.id for volume in server.attached_volumes]
+                    instance = Instance(
+                        server.id, server.name, address.fixed_ip_address, user_data, "", volumes
+                    )
+                    datacenter.create(instance, "rhel-7")
+                    datacenter.set_public_ip(server.id, address.floating_ip_address)
+                    booted.add(server.id)
+            if len(booted) == 3:
+                return
+
+    watcher = threading.Thread(target=boot_new_servers)
+    watcher.start()
+    yield mirror.settings() | ports | {"OSC_BOOT_TIMEOUT": "2m", "OSC_VERIFY_TIMEOUT": "10s"}
+    done.set()
+    watcher.join()
+    datacenter.close()
+    close_mirror()
+
+
+@pytest.mark.parametrize("version", ["3.0", "3.1"])
+def test_provision_verify_and_delete(lab, guests, proxy, version):
+    before, osc = lab.census(), lab.osc.having(**guests)
+    command = ("provision", "--name=whole", "--image=centos7", f"--ose-version={version}", "--json")
+    subscription = {"OSC_RHSM_USERNAME": "me", "OSC_RHSM_PASSWORD": "pässword", "OSC_REPOS": ""}
+    assert osc(*command, **subscription).json["state"] == "ready"
+    assert osc.on_host("whole", "node2", "python -V 2>&1").startswith("Python 2.7")
+    assert (osc(*command, **subscription, **proxy.env).changed, proxy.writes) == ([], [])
+    assert osc("verify", "whole", "--s2i", "--json").failed_checks == []
+    assert osc("delete", "whole", "--json").json["still_subscribed"] == []
+    assert lab.census() == before

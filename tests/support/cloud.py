@@ -1,0 +1,105 @@
+"""A cloud under test, and what a person could do to it behind osc's back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import openstack
+import openstack.config
+
+from tests.support.cli import Osc, eventually
+
+_QUOTAS = {
+    "compute": ("instances", "cores", "ram"),
+    "network": ("port", "floatingip", "security_group", "security_group_rule", "router", "network"),
+    "block_storage": ("volumes", "gigabytes"),
+}
+
+
+@dataclass
+class Cloud:
+    osc: Osc
+    image: str  # one that servers can boot from
+    admin_name: str
+
+    def connect(self, name):
+        files = [self.osc.env["OS_CLIENT_CONFIG_FILE"]]
+        config = openstack.config.OpenStackConfig(
+            config_files=files, secure_files=files, load_envvars=False
+        )
+        connection = openstack.connection.Connection(config=config.get_one(name, api_timeout=120))
+        connection.session.session.trust_env = False
+        return connection
+
+    @cached_property
+    def sdk(self):
+        return self.connect(self.osc.env["OS_CLOUD"])
+
+    @cached_property
+    def admin(self):
+        return self.connect(self.admin_name)
+
+    def create(self, name, *flags, **options):
+        """The cloud half of `provision`, for a master and one node unless flags say otherwise."""
+        common = ("--no-install", f"--name={name}", f"--image={self.image}", "--num-nodes=1")
+        return self.osc("provision", *common, *flags, **options)
+
+    def census(self):
+        neutron = self.sdk.network
+        groups = list(neutron.security_groups())
+        found = {
+            "servers": self.sdk.compute.servers(details=False),
+            "volumes": self.sdk.block_storage.volumes(),
+            "ports": neutron.ports(),
+            "addresses": neutron.ips(),
+            "groups": groups,
+            "rules": [rule for group in groups for rule in group.security_group_rules],
+            "keys": self.sdk.compute.keypairs(),
+        }
+        return {kind: {item["id"] for item in items} for kind, items in found.items()}
+
+    def added_since(self, before):
+        return {
+            kind: len(ids - before[kind])
+            for kind, ids in self.census().items()
+            if ids - before[kind]
+        }
+
+    def server(self, name):
+        (server,) = [server for server in self.sdk.compute.servers() if server.name == name]
+        return server
+
+    def port(self, name):
+        (port,) = self.sdk.network.ports(name=name)
+        return port
+
+    def network_id(self, name):
+        return next(self.sdk.network.networks(name=name)).id
+
+    def await_server(self, server_id, status):
+        eventually(lambda: self.sdk.compute.get_server(server_id).status == status)
+
+    def remove_server(self, name):
+        server = self.server(name)
+        self.sdk.compute.delete_server(server)
+        eventually(lambda: server.id not in {s.id for s in self.sdk.compute.servers(details=False)})
+        volumes = self.sdk.block_storage.volumes
+        eventually(lambda: not [v for v in volumes() if (v.name or "").startswith(f"{name}-")])
+
+    def new_volume(self):
+        volume = self.sdk.block_storage.create_volume(size=1, name="by-hand")
+        eventually(lambda: self.sdk.block_storage.get_volume(volume.id).status == "available")
+        return volume
+
+    def set_quotas(self, default=None, **limits):
+        project = self.sdk.current_project_id
+        for service, names in _QUOTAS.items():
+            chosen = {
+                n: limits.get(n, default) for n in names if limits.get(n, default) is not None
+            }
+            path, key = (
+                ("quotas", "quota") if service == "network" else ("os-quota-sets", "quota_set")
+            )
+            if chosen:
+                getattr(self.admin, service).put(
+                    f"/{path}/{project}", json={key: chosen}, raise_exc=True
+                )
