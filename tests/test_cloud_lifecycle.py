@@ -58,7 +58,7 @@ def test_boot_from_a_volume_with_no_floating_ips_in_the_users_own_group(cloud):
         "rules": 2,
     }
     assert all(host["public_ip"] == host["private_ip"] for host in hosts)
-    assert not cloud.server("master-a").image.id
+    assert not cloud.server("master-a").image.get("id")
     assert cloud.port("master-a").security_group_ids == [own.id]
     cloud.osc("delete", "a")
     assert cloud.census() == before

@@ -1,4 +1,4 @@
-"""The two faults of the bash tools' 3.1 support, put back into a copy of osc. The sandbox is as ever."""
+"""The two faults of the bash tools' 3.1 support, put back into a copy of osc."""
 
 import shutil
 import sys

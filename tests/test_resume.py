@@ -51,7 +51,9 @@ def test_a_name_server_that_cannot_be_reached_exits_53(osc):
     )
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
 def test_a_signal_during_a_playbook_leaves_no_process(osc, stop, status):
     osc.on_host("a", "node2", HOLD_YUM)
     process = osc.start("install", "a")
@@ -60,7 +62,10 @@ def test_a_signal_during_a_playbook_leaves_no_process(osc, stop, status):
     process.send_signal(stop)
     result = finish(process, timeout_s=30)
     assert result.status == status
-    assert 'Interrupted during "Prepare the hosts"' in result.stderr
+    if stop == signal.SIGKILL:
+        scratch += "/run-"  # shared SSH connections stay for two minutes; the playbook must not
+    else:
+        assert 'Interrupted during "Prepare the hosts"' in result.stderr
     eventually(lambda: not [line for line in command_lines() if scratch in line])
     osc.on_host("a", "node2", FREE_YUM)
     assert osc("install", "a", "--actions=prep", "--json").changed == ["prep"]

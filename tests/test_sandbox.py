@@ -45,7 +45,7 @@ def test_root_on_a_host_cannot_make_the_machines_files_writable(host):
 def test_a_host_sees_neither_the_machines_homes_nor_its_processes(host, module_sandbox):
     host(f"test -e {shlex.quote(str(ROOT / 'pyproject.toml'))}", status=1)
     host(f"test -e {module_sandbox.osc.home}", status=1)
-    assert "pytest" not in host("cat /proc/[0-9]*/cmdline").stdout
+    assert "osc.sandbox.daemon" not in host("cat /proc/[0-9]*/cmdline").stdout
 
 
 @pytest.mark.parametrize(

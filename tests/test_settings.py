@@ -91,6 +91,13 @@ def test_a_bad_file_is_named_with_its_line_and_no_secret(offline, text, message)
     assert "hunter2" not in result.output
 
 
+@pytest.mark.parametrize("users", ["joe:hunter2,x", "joe:x hunter2!", "joe:a,alice:hunter2"])
+def test_passwords_on_one_line_are_refused_where_their_end_is_unclear(offline, users):
+    result = offline("provision", status=2, OSC_USERS=users)
+    assert "users (OSC_USERS): on one line" in result.stderr
+    assert "hunter2" not in result.output
+
+
 def test_every_bad_setting_is_reported_at_once(offline):
     error = offline(
         "provision", "--domain=-", "--volume-size=1", status=2, OSC_FLOATING_IPS="perhaps"
@@ -155,7 +162,8 @@ def test_help_loads_none_of_the_slow_libraries(offline):
 
 
 def test_generated_passwords_are_handed_over_and_given_ones_are_not_written(offline):
-    offline("render", *HOSTS, "--output=out", OSC_USERS="joe:given-secret,alice")
+    (offline.home / "osc.yml").write_text("users:\n  joe: given-secret\n  alice:\n")
+    offline("render", *HOSTS, "--output=out", "--config=osc.yml")
     assert list(json.loads((offline.home / "out/passwords.json").read_text())) == ["alice"]
     files = [path for path in (offline.home / "out").rglob("*") if path.is_file()]
     assert not [

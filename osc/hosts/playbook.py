@@ -32,6 +32,12 @@ from osc.model.report import Progress
 _MOST_FORKS = 50
 _NOTICEABLE_S = 1
 _SECRET_PROMPT = "osc secret.*:"
+# osc's own Ansible, whatever PATH holds. ansible-runner has it ignore SIGHUP, by which it would
+# outlive an osc that is killed.
+_ANSIBLE_PLAYBOOK = (
+    "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
+    "from ansible.cli.playbook import main; main()"
+)
 _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONPATH")
 # A failure's exit code follows the role that it happened in, else the playbook's own kind.
 _ERROR_OF_ROLE = {
@@ -83,12 +89,14 @@ def run_playbook(run: Run, ssh: Ssh, progress: Progress) -> Outcome:
             forks=min(len(run.hosts), _MOST_FORKS),
             envvars=environment,
             passwords={_SECRET_PROMPT: run.secret},
-            settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
             suppress_env_files=True,
             quiet=True,
             event_handler=listener.hear,
             cancel_callback=should_cancel,
         )
+        runner.config.command[:1] = [sys.executable, "-c", _ANSIBLE_PLAYBOOK]
+        runner.config.pexpect_timeout = 0.2  # how often it asks whether to cancel
+        runner.config.suppress_output_file = True
         # ansible-runner passes on osc's whole environment, cloud password included.
         runner.config.env = {
             name: value
@@ -137,10 +145,6 @@ def _environment(ssh: Ssh, directory: Path) -> dict[str, str]:
     mitogen = find_spec("ansible_mitogen")
     assert mitogen and mitogen.origin
     return inherited | {
-        # Under pipx, or called by its path, osc's own ansible-playbook is not on PATH.
-        "PATH": os.pathsep.join(
-            [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
-        ),
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "ANSIBLE_CONFIG": str(PLAYBOOKS / "ansible.cfg"),
         "ANSIBLE_HOME": str(directory / "home"),
@@ -232,8 +236,8 @@ def _message(result: Mapping[str, Any]) -> str:
     items = result.get("results", ())
     if failed := [item for item in items if item.get("failed") or item.get("unreachable")]:
         return "\n".join(dict.fromkeys(map(_message, failed)))
-    output = str(result.get("stderr") or result.get("stdout") or "").strip()
-    return "\n".join(output.splitlines()[-12:]) or str(result.get("msg", "no reason given"))
+    lines = f"{result.get('stdout', '')}\n{result.get('stderr', '')}".strip().splitlines()
+    return "\n".join(lines[-12:]) or str(result.get("msg", "no reason given"))
 
 
 def _some(names: Sequence[str]) -> str:

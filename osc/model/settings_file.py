@@ -43,7 +43,11 @@ def _compose(path: Path) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+        problem = re.sub(r"(alias|anchor|handle) .*", r"\1", error.problem or "")
+        raise UsageError(
+            f"{path}, line {line}: not valid YAML: {problem}.",
+            remedy="A value with ': ', or that starts with a sign such as * or @, needs quotes.",
+        ) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not text.", remedy="Save it as UTF-8.") from None
     except RecursionError:

@@ -76,6 +76,13 @@ def words(value: Any) -> Any:
 
 def _users(value: Any) -> Any:
     entries = words(value)
+    has_passwords = isinstance(value, str) and ":" in value
+    if has_passwords and ("," in value or not all(":" in entry for entry in entries)):
+        # The comma or the space could as well be part of a password.
+        raise ValueError(
+            "on one line, give each user as NAME:PASSWORD, with spaces between; "
+            "for anything else, use a mapping in the --config file"
+        )
     if not isinstance(entries, list):
         return entries
     users: dict[str, str | None] = {}

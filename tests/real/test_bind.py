@@ -1,4 +1,4 @@
-"""Real BIND serves the rendered zones, in a network namespace that has only the cluster's addresses."""
+"""Real BIND serves the rendered zones, in a network namespace of its own."""
 
 import subprocess
 
@@ -11,7 +11,8 @@ pytestmark = pytest.mark.real
 NAMED = ROOT / ".cache/bind/usr/sbin/named"
 INSIDE, OUTSIDE, SERVER, FORWARDER = "127.1.0.5", "127.9.0.1", "127.1.0.6", "127.8.0.1"
 UPSTREAM = """
-options {{ directory "{0}"; pid-file none; session-keyfile none; listen-on {{ {1}; }}; listen-on-v6 {{ none; }};
+options {{ directory "{0}"; pid-file none; session-keyfile none;
+    listen-on {{ {1}; }}; listen-on-v6 {{ none; }};
     recursion no; dnssec-validation no; }};
 zone "corp.test" {{ type master; file "corp.zone"; }};
 """
@@ -50,7 +51,9 @@ def test_each_view_answers_with_its_own_addresses_and_only_the_cluster_may_recur
         ip link set lo up; ip address add {SERVER} dev lo; ip address add {FORWARDER} dev lo
         for config in upstream named; do
             {NAMED} -g -n 1 -c {directory}/$config.conf 2>{directory}/$config.log &
-            until grep -q ' running$' {directory}/$config.log; do kill -0 $! || exit; sleep 0.1; done
+            until grep -q ' running$' {directory}/$config.log; do
+                kill -0 $! || exit; sleep 0.1
+            done
         done
     """
     script += "".join(

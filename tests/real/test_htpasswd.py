@@ -9,7 +9,8 @@ pytestmark = pytest.mark.real
 
 
 def test_apaches_htpasswd_accepts_each_password_and_no_other(offline):
-    generated = json.loads(render(offline, OSC_USERS="joe,alice:pässwörd#1")["passwords.json"])
+    (offline.home / "osc.yml").write_text("users: {joe: , alice: pässwörd#1}")
+    generated = json.loads(render(offline, "--config=osc.yml")["passwords.json"])
 
     def accepts(user, password):
         command = ["htpasswd", "-vi", offline.home / "out/htpasswd", user]

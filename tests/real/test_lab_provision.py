@@ -1,4 +1,4 @@
-"""All of `provision` on real OpenStack. Its servers have no guests, so test hosts answer for them."""
+"""All of `provision` on real OpenStack. Test hosts answer for its servers, which have no guests."""
 
 import base64
 import threading
@@ -18,7 +18,7 @@ MIRROR = "127.63.0.1"
 
 @pytest.fixture
 def guests(lab, tmp_path):
-    """Boots a host, with RHEL 7's Python 2.7, for each server that turns active. Gives the settings."""
+    """Boots a host with Python 2.7 for each server that turns active, and gives the settings."""
     network = Network()
     port = free_port(MIRROR, 5000)
     mirror = Mirror(f"{MIRROR}:{port}")

@@ -32,7 +32,7 @@ def with_request_log(app, service, log_path):
 
         def log_and_start(status, headers, exc_info=None):
             now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
-            with open(log_path, "a") as log:
+            with log_path.open("a") as log:
                 log.write(f"{now} {service} {method} {path} {status.split()[0]}\n")
             return start_response(status, headers, exc_info)
 

@@ -4,6 +4,7 @@
     path: /etc/sysconfig/iptables
     insertbefore: ^(-A INPUT |COMMIT)
     firstmatch: true
+    search_string: -m {{ item.protocol }} --dport {{ item.port }} -j ACCEPT
     line: -A INPUT -p {{ item.protocol }} -m {{ item.protocol }} --dport {{ item.port }} -j ACCEPT
   loop: "{{ firewall_ports }}"
 
