@@ -131,7 +131,7 @@ def _pod_trouble(pod: Any) -> str:
     states = [c.get("state") or {} for c in status.get("containerStatuses") or ()]
     reasons = [state["waiting"].get("reason", "") for state in states if "waiting" in state]
     if not pod["spec"].get("nodeName"):
-        reasons.append("no node can take it")
+        reasons.append("on no node yet")
     why = ", ".join(filter(None, [status.get("message"), *reasons]))
     phase = "not ready" if status.get("phase") == "Running" else status.get("phase")
     return f"{pod['metadata']['name']} is {phase}" + (f" ({why})" if why else "")
