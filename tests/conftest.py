@@ -77,6 +77,9 @@ def lab(lab_directory, tmp_path):
     cloud.set_quotas(default=-1)
     if left := [cluster["id"] for cluster in cloud.osc("list", "--json").json["clusters"]]:
         cloud.osc("delete", *left, OSC_STATE_DIR=tmp_path / "none")
+    for image in cloud.images().values():
+        if image["owner"] == cloud.sdk.current_project_id:
+            cloud.sdk.image.delete_image(image["id"])
 
 
 @pytest.fixture(params=["sandbox_cloud", pytest.param("lab", marks=pytest.mark.real)])

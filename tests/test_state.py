@@ -67,6 +67,7 @@ def test_a_missing_or_ambiguous_base_image_says_what_to_do(cloud):
     error = cloud.osc("provision", status=61).stderr
     assert "no base image ose3_0-base" in error
     assert "this project has rhel-7" in error
+    assert "osc create-base-image --ose-version=3.0" in error
 
 
 def test_the_directory_is_private_and_can_be_moved(cloud):

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 SCHEMA = 1
 AFTER_DASHES = "osc.after_dashes"
 _HEADINGS = {
-    "cluster": "The cluster",
+    "cluster": "What to make",
+    "image_build": "The cloud",
     "cloud": "The cloud",
     "openshift": "OpenShift",
     "sources": "Where hosts download from",
@@ -67,11 +68,13 @@ class Command(click.Command):
         settings: Sequence[str] = (),
         show: str = "",
         takes_command: bool = False,
+        aliases: Mapping[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self.params += [_SHARED[name] for name in shared]
         self._offered, self._show, self._takes_command = settings, show, takes_command
+        self._aliases = aliases or {}
 
     @cached_property
     def _setting_options(self) -> dict[click.Parameter, str]:
@@ -111,6 +114,8 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if self._takes_command and "--" in args:
             args, ctx.meta[AFTER_DASHES] = args[: args.index("--")], args[args.index("--") + 1 :]
+        words = (arg.partition("=") for arg in args)
+        args = [self._aliases.get(flag, flag) + equals + value for flag, equals, value in words]
         # The bash tools took `-k=KEY`, whose value click would read as `=KEY`.
         split = [arg.split("=", 1) if re.match(r"-[a-z]=", arg) else [arg] for arg in args]
         return super().parse_args(ctx, [part for parts in split for part in parts])
@@ -126,7 +131,9 @@ class Command(click.Command):
         flags = {str(option.name): own.pop(str(option.name)) for option in self._setting_options}
         shared = {name: own.pop(name, None) for name in _SHARED}
         report = Report(open_progress(debug=bool(shared["debug"])))
-        view = output.View(report, _state_dir(shared), _flags_to_repeat(ctx), own)
+        view = output.View(
+            report, _state_dir(shared), _flags_to_repeat(ctx), own, bool(shared["dry_run"])
+        )
         status, failure = 0, None
         try:
             with _stoppable(shared["timeout"]):

@@ -6,7 +6,7 @@ import sys
 import click
 
 from osc import __version__
-from osc.cli import clusters, provision, render, sandbox
+from osc.cli import clusters, images, provision, render, sandbox
 from osc.cli.command import fail
 
 
@@ -21,7 +21,13 @@ def osc() -> None:
     """
 
 
-for command in (*provision.COMMANDS, *clusters.COMMANDS, render.render, sandbox.sandbox):
+for command in (
+    *provision.COMMANDS,
+    *clusters.COMMANDS,
+    *images.COMMANDS,
+    render.render,
+    sandbox.sandbox,
+):
     osc.add_command(command)
 
 

@@ -10,13 +10,14 @@ from typing import Any
 
 import click
 
-from osc.cli import text
+from osc.cli import image_text, text
 from osc.cli.command import SCHEMA
 from osc.cli.text import View
 from osc.model.errors import OscError, Stopped
 from osc.model.redaction import redact
 
 __all__ = ["Failure", "View", "show", "show_traceback"]
+_TEXT_VIEWS = text.VIEWS | {"build": image_text.build, "images": image_text.images}
 
 
 @dataclass
@@ -57,7 +58,7 @@ def show_traceback(error: BaseException) -> None:
 def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> None:
     view.failed = failure is not None
     lines = (
-        [json.dumps(_as_json(view, failure), indent=2)] if as_json else text.VIEWS[text_view](view)
+        [json.dumps(_as_json(view, failure), indent=2)] if as_json else _TEXT_VIEWS[text_view](view)
     )
     if failure:
         with suppress(OSError):

@@ -23,6 +23,7 @@ class View:
     state_dir: Path
     flags: Mapping[str, str]  # those that a suggested command must repeat
     arguments: Mapping[str, Any]  # the command's own
+    dry_run: bool
     failed: bool = False
 
     def command(self, *words: str, with_config: bool = False, with_cloud: bool = True) -> str:
@@ -57,7 +58,7 @@ def _provision(view: View) -> Lines:
     if not report.id:
         return
     if report.state == "planned":
-        yield from _changes(report.facts["changes"])
+        yield from planned_changes(report.facts["changes"])
         yield f"Would run: {', '.join(report.facts['phases']) or 'no phase'}."
         return
     if report.checks:
@@ -113,7 +114,7 @@ def _ways_in(view: View, cluster: Cluster) -> Lines:
     yield f"Log in:     {shlex.join(login)}"
 
 
-def _changes(changes: Sequence[Mapping[str, str]]) -> Lines:
+def planned_changes(changes: Sequence[Mapping[str, str]]) -> Lines:
     if not changes:
         yield "Would change nothing in the cloud."
     for action in dict.fromkeys(change["action"] for change in changes):
@@ -127,7 +128,7 @@ def _delete(view: View) -> Lines:
         if cluster["state"] == "absent":
             yield f"Nothing to delete: there is no {cluster['id']} in {facts['project']}."
         elif cluster["state"] == "planned":
-            yield from _changes(cluster["changes"])
+            yield from planned_changes(cluster["changes"])
         elif cluster["state"] == "deleted":
             counts = Counter(
                 c["kind"] for c in cluster["changes"] if not c["kind"].endswith("rule")
@@ -146,9 +147,9 @@ def still_subscribed(view: View) -> Lines:
 def _list(view: View) -> Lines:
     facts = view.report.facts
     if clusters := facts.get("clusters"):
-        columns = ("id", "ose_version", "state", "servers", "created_at")
+        columns = ("id", "purpose", "ose_version", "state", "servers", "created_at")
         rows = [[cluster[column] for column in columns] for cluster in clusters]
-        yield from table([("ID", "RELEASE", "STATE", "SERVERS", "CREATED"), *rows])
+        yield from table([("ID", "KIND", "RELEASE", "STATE", "SERVERS", "CREATED"), *rows])
     elif not view.failed:
         yield f"There are no clusters in {facts['project']}."
 

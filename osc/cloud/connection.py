@@ -71,6 +71,7 @@ class Cloud:
             raise
         if not access.project_id:
             raise UsageError("The cloud credentials name no project.", remedy=_CREDENTIALS_REMEDY)
+        self.user_id: str = access.user_id
         region = self.sdk.config.get_region_name() or self._only_region(access)
         return Project(auth_url, region, access.project_id, access.project_name or "")
 
@@ -100,6 +101,12 @@ class Cloud:
 
     def list(self, what: str, request: Callable[[], Iterable[Any]]) -> list[Any]:
         return self.call(f"list {what}", lambda: list(request()))
+
+
+def checked(response: Any) -> Any:
+    """A raw call returns a failure like any other answer."""
+    sdk.raise_from_response(response)
+    return response
 
 
 def _log_response(response: Any, **_: Any) -> None:

@@ -80,7 +80,7 @@ class Creator:
         return self._cloud.call(action, lambda: method(**fields), repeatable=False)
 
     def _mark(self, wanted: Wanted) -> str:
-        facts = self._owner.facts if wanted.part == ANCHOR else {}
+        facts = {**self._owner.facts, "image": self._site.image.id} if wanted.part == ANCHOR else {}
         return str(self._owner.on(wanted.part, **facts))
 
     def _claim_name(self, anchor: Wanted) -> None:

@@ -1,12 +1,23 @@
-"""Finds the image that servers boot from."""
+"""Images, and the properties that osc keeps on them.
 
+A snapshot inherits its source's properties, so each that matters names the image that it is
+about, and counts only on that image.
+"""
+
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from osc.cloud.connection import Cloud
-from osc.model.errors import ImageError, OscError, UsageError
-from osc.model.settings import suggestion
-from osc.model.spec import Spec
+from osc.cloud.connection import Cloud, RequestError, checked
+
+BUILD = "osc_build"  # image=ID release=3.1 source=ID user=ID osc=VERSION digest=… at=TIME
+PACKAGES = "osc_packages"
+TEST = "osc_test"  # image=ID result=passed|failed at=TIME
+PROMOTION = "osc_promotion"  # image=ID release=3.1 generation=N [previous=ID]
+FORMER_NAME = "osc_former_name"  # what a promoted image was called as a candidate
+
+Record = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -14,61 +25,101 @@ class Image:
     id: str
     name: str
     status: str
+    is_ours: bool  # the project's own, and so ours to change
+    owner: str
+    created_at: str
+    visibility: str
     min_disk_gb: int
     min_ram_mb: int
-    distro: str
+    system: str  # what its metadata says that it holds, such as "rhel 7.2"
+    properties: Mapping[str, str]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
+
+    def record(self, name: str) -> Record:
+        words = str(self.properties.get(name, "")).split()
+        fields = dict(word.split("=", 1) for word in words if "=" in word)
+        return fields if fields.get("image") == self.id else {}
+
+    def new_record(self, **fields: str) -> str:
+        return " ".join(
+            f"{key}={value}" for key, value in {"image": self.id, **fields}.items() if value
+        )
 
     @property
-    def looks_like_rhel_7(self) -> bool:
-        name = self.name.lower()
-        return ("rhel" in name or self.distro == "rhel") and "7" in name
+    def release(self) -> str | None:
+        return (self.record(BUILD) or self.record(PROMOTION)).get("release")
+
+    @property
+    def generation(self) -> int | None:
+        text = self.record(PROMOTION).get("generation", "")
+        return int(text) if text.isdecimal() else None
+
+    @property
+    def former_name(self) -> str | None:
+        return self.properties.get(FORMER_NAME) if self.record(PROMOTION) else None
+
+    @property
+    def is_stock_rhel_7(self) -> bool:
+        derived = self.properties.get("image_type") == "snapshot" or self.release
+        texts = (self.name, self.system)
+        says_so = any(re.search(r"(rhel|red ?hat)\D*7", text, re.IGNORECASE) for text in texts)
+        return (
+            says_so and not derived and not self.name.startswith("ose") and self.status == "active"
+        )
 
 
 def list_images(cloud: Cloud, **filters: str) -> list[Image]:
     found = cloud.list("images", lambda: cloud.sdk.image.images(limit=1000, **filters))
-    return [_image(item) for item in found]
+    return [_image(cloud, item) for item in found]
 
 
-def _image(item: Any) -> Image:
+def read_image(cloud: Cloud, image_id: str) -> Image | None:
+    try:
+        item = cloud.call(f"read the image {image_id}", lambda: cloud.sdk.image.get_image(image_id))
+    except RequestError as error:
+        if error.status == 404:
+            return None
+        raise
+    return _image(cloud, item)
+
+
+def update_image(cloud: Cloud, image: Image, changes: Mapping[str, str | None]) -> None:
+    """Set properties, and remove those given as None, all in one request or not at all."""
+    operations = [
+        {"op": "remove", "path": f"/{name}"}
+        if value is None
+        else {"op": "add", "path": f"/{name}", "value": value}
+        for name, value in changes.items()
+        if value is not None or name in image.properties
+    ]
+    headers = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
+    cloud.call(
+        f"update the image {image}",
+        lambda: checked(
+            cloud.sdk.image.patch(f"/images/{image.id}", json=operations, headers=headers)
+        ),
+        # A second `remove` of one property is an error.
+        repeatable=all(operation["op"] == "add" for operation in operations),
+    )
+
+
+def delete_image(cloud: Cloud, image: Image) -> None:
+    cloud.call(f"delete the image {image}", lambda: cloud.sdk.image.delete_image(image.id))
+
+
+def _image(cloud: Cloud, item: Any) -> Image:
     return Image(
         id=item.id,
         name=item.name or "",
         status=item.status,
+        is_ours=item.owner == cloud.project.id,
+        owner=item.owner or "",
+        created_at=item.created_at,
+        visibility=item.visibility,
         min_disk_gb=item.min_disk or 0,
         min_ram_mb=item.min_ram or 0,
-        distro=item.os_distro or "",
-    )
-
-
-def boot_image(cloud: Cloud, spec: Spec, recorded_id: str) -> Image:
-    """The image that the cluster's other servers have, if it is still there; else the spec's."""
-    if recorded_id and (recorded := list_images(cloud, id=recorded_id)):
-        return recorded[0]
-    wanted = spec.image or spec.release.base_image
-    failure: type[OscError] = UsageError if spec.image else ImageError
-    matches = [image for image in list_images(cloud, name=wanted) if image.name == wanted]
-    if not matches:
-        images = list_images(cloud)
-        matches = [image for image in images if image.id == wanted]
-        if not matches and spec.image:
-            near = suggestion(wanted, (image.name for image in images))
-            raise UsageError(f"image: there is no image named {wanted!r}{near or '.'}")
-        if not matches:
-            raise _no_base_image(spec, images)
-    if len(matches) > 1:
-        raise failure(
-            f"image: more than one is named {wanted!r}: {', '.join(i.id for i in matches)}.",
-            remedy="Give the ID of the one that you mean with --image.",
-        )
-    if matches[0].status != "active":
-        raise failure(f"image: {wanted!r} is {matches[0].status}, not active.")
-    return matches[0]
-
-
-def _no_base_image(spec: Spec, images: list[Image]) -> ImageError:
-    stock = [image.name for image in images if image.looks_like_rhel_7][:5]
-    choices = f"; this project has {', '.join(stock)}" if stock else ""
-    return ImageError(
-        f"image: this project has no base image {spec.release.base_image}.",
-        remedy=f"Boot a stock RHEL 7 image with --image{choices}.",
+        system=f"{item.os_distro or ''} {item.os_version or ''}",
+        properties=item.properties or {},
     )

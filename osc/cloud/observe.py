@@ -3,6 +3,7 @@
 Several of OpenStack's filters fail open, so marks are matched here and never by the cloud.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from ipaddress import ip_address
 from typing import Any
@@ -20,6 +21,17 @@ def observe(cloud: Cloud, *kinds: Kind) -> Snapshot:
     """The marked resources of the given kinds, or of all. Rules come with their groups."""
     found = in_parallel(lambda kind: _list(cloud, kind), kinds or _READERS)
     return Snapshot(tuple(resource for resources in found for resource in resources))
+
+
+def image_users(cloud: Cloud) -> dict[str, list[str]]:
+    """By image ID: the clusters that were made from it, and the project's other servers."""
+    users: dict[str, set[str]] = defaultdict(set)
+    for name, snapshot in observe(cloud, Kind.GROUP).by_cluster().items():
+        users[snapshot.facts.get("image", "")].add(name)
+    for server in cloud.list("servers", cloud.sdk.compute.servers):
+        mark = read_mark((server.metadata or {}).get(METADATA_KEY))
+        users[(server.image or {}).get("id") or ""].add(mark.cluster if mark else server.name)
+    return defaultdict(list, {image_id: sorted(names) for image_id, names in users.items()})
 
 
 def _list(cloud: Cloud, kind: Kind) -> list[Resource]:

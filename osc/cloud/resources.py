@@ -9,6 +9,7 @@ from functools import cached_property
 from osc.cloud.marks import Mark
 
 ANCHOR = "cluster"  # the security group that is made first, goes last, and describes the rest
+BUILDER = "builder"  # an image builder's one host, and its anchor's `purpose`
 
 
 class Kind(StrEnum):

@@ -19,6 +19,7 @@ from osc.model.cluster import Host, Role
 from osc.model.concurrency import in_parallel, stopping
 from osc.model.errors import (
     DnsError,
+    ImageError,
     InstallerError,
     OscError,
     PackageError,
@@ -43,10 +44,11 @@ _INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONPATH"
 _ERROR_OF_ROLE = {
     "docker_storage": StorageError,
     "hostname": DnsError,
+    "seal": ImageError,
     "installer_source": PackageError,
     "packages": PackageError,
 }
-_ERROR_OF_PLAYBOOK = {"prep": PackageError, "dns": DnsError}
+_ERROR_OF_PLAYBOOK = {"prep": PackageError, "dns": DnsError, "image": PackageError}
 
 
 @dataclass(frozen=True)

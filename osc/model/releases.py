@@ -32,6 +32,7 @@ _BASE_PACKAGES = (
 @dataclass(frozen=True)
 class Release:
     version: str
+    os_version: str  # the RHEL that it was released for
     repos: tuple[str, ...]
     installer: GitInstaller | RpmInstaller
     deployment_type: str
@@ -39,12 +40,18 @@ class Release:
     service_prefix: str
     passwords_may_hold_colons: bool
     packages: tuple[str, ...] = (*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2")
-    # The extras repo has moved on to Dockers that these releases cannot use.
+    # The extras repo has moved on to Dockers and an Ansible that these releases cannot use.
     excluded_packages: tuple[str, ...] = (
         "docker*-1.9.*",
         "docker*-1.1[0-9].*",
         "container-selinux",
+        "ansible-2.*",
     )
+    # What a base image holds besides: packages that some host will need, and container images.
+    baked_packages: tuple[str, ...] = ("bind", "etcd", "httpd-tools", "openvswitch")
+    components: tuple[str, ...] = (
+        "pod", "deployer", "docker-registry", "haproxy-router", "sti-builder", "docker-builder",
+    )  # fmt: skip
     install_playbook: str = "playbooks/byo/config.yml"
     s2i_builder: str = "ruby:2.0"
 
@@ -76,6 +83,7 @@ class Release:
 _RELEASES = (
     Release(
         version="3.0",
+        os_version="7.1",
         repos=("rhel-7-server-rpms", "rhel-7-server-extras-rpms", "rhel-7-server-ose-3.0-rpms"),
         installer=GitInstaller(ref="v3.0.2-2", commit="8e776b09cb38c6f02aa4b3c75c9343e73fb96691"),
         deployment_type="enterprise",
@@ -85,6 +93,7 @@ _RELEASES = (
     ),
     Release(
         version="3.1",
+        os_version="7.2",
         repos=("rhel-7-server-rpms", "rhel-7-server-extras-rpms", "rhel-7-server-ose-3.1-rpms"),
         # The RPM asks only for "ansible >= 1.9.4", and its playbooks fail on Ansible 2.
         installer=RpmInstaller(packages=("ansible-1.9.4", "atomic-openshift-utils")),

@@ -33,6 +33,9 @@ class Given:
     def named(self, name: str) -> "Given":
         return Given({**self.settings, "name": name}, {**self.origins, "name": "the cluster's ID"})
 
+    def overridden(self, **settings: Any) -> "Given":
+        return Given({**self.settings, **settings}, self.origins)
+
     def about(self, *topics: str) -> "Given":
         """Only the settings of these topics; and unknown ones, so that they are still refused."""
         others = {name for name, setting in SETTINGS.items() if setting.topic not in topics}

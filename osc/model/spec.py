@@ -179,6 +179,16 @@ class Spec(BaseModel):
         "#sha256=972c2face49f1577bd0ff7989440bfe2820e66fb10d7579915cc536bccfa6fe3"
     )
 
+    source_image: Annotated[
+        values.Line | None,
+        Setting(
+            "image_build",
+            "NAME",
+            "The stock RHEL 7 image. Default: the one that fits.",
+            stored=False,
+        ),
+    ] = None
+
     boot_timeout: Annotated[
         values.Seconds,
         Setting("waits", "TIME", "How long a server may take to boot. Default: 10m.", stored=False),

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -117,17 +117,22 @@ class ClusterDirectory:
         write_private(self.logs / f"{name}.log", "")
         return (self.logs / f"{name}.log").open("a", encoding="utf-8")
 
-    def remove(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
+    def remove(self, *, keep_logs: bool = False) -> None:
+        if not (keep_logs and self.logs.exists()):
+            shutil.rmtree(self.path, ignore_errors=True)
+        for file in filter(Path.is_file, self.path.glob("*")):
+            with suppress(OSError):  # a read-only directory must not fail a delete
+                file.unlink()
 
     @contextmanager
     def lock(self, *, if_writable: bool = False) -> Iterator[None]:
         """Hold the cluster for one command. The lock lies beside the directory, to outlive it."""
-        lock_file = self.path.with_name(f".{self.name}.lock")
-        holder_file = self.path.with_name(f".{self.name}.holder")
+        locks = self.path.with_name(".locks")
+        lock_file, holder_file = locks / f"{self.name}.lock", locks / f"{self.name}.holder"
         lock = filelock.FileLock(lock_file, timeout=0, mode=0o600)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            locks.mkdir(mode=0o700, exist_ok=True)
             lock.acquire()
         except filelock.Timeout:
             holder = holder_file.read_text() if holder_file.exists() else "just started"

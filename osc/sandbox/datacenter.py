@@ -91,6 +91,20 @@ class Datacenter:
     def set_public_ip(self, server_id: str, address: str) -> None:
         self._guests[server_id].machine.set_public_ip(address)
 
+    def snapshot(self, server_id: str, image_id: str) -> str:
+        """Keep the host's files, and return what `create` should be given to boot from them."""
+        guest = self._guests[server_id]
+        root = guest.machine.files.root
+        if not root.exists():
+            return guest.image
+        shutil.copytree(
+            root,
+            self._directory / "images" / image_id,
+            symlinks=True,
+            ignore=lambda directory, _: ("dev", "run", "tmp") if Path(directory) == root else (),
+        )
+        return image_id
+
     def destroy(self, server_id: str) -> None:
         if guest := self._guests.pop(server_id, None):
             guest.machine.stop()
@@ -114,12 +128,19 @@ class Datacenter:
             if machine.is_running:
                 return
             if not files.root.exists():
-                lay_skeleton(files, self._python)
-                catalog.lay_image(files, guest.image)
+                self._lay_disk(guest)
                 first_boot(files, guest.instance)
             every_boot(files, guest.instance)
             machine.start(partial(answer_call, COMMANDS, machine, self._surroundings))
             systemd.start_enabled_units(machine, self._surroundings)
+
+    def _lay_disk(self, guest: _Guest) -> None:
+        files, snapshot = guest.machine.files, self._directory / "images" / guest.image
+        if guest.image and snapshot.is_dir():
+            shutil.copytree(snapshot, files.root, symlinks=True)
+        else:
+            lay_skeleton(files, self._python)
+            catalog.lay_image(files, guest.image)
 
     def _machine_at(self, address: str) -> Machine | None:
         machines = (guest.machine for guest in list(self._guests.values()))

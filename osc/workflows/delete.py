@@ -8,7 +8,8 @@ from osc.cloud.converge import clear
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import Changes
-from osc.cloud.resources import Kind, Snapshot
+from osc.cloud.resources import BUILDER, Kind, Snapshot
+from osc.cloud.snapshots import remove_unfinished_images
 from osc.hosts.ssh import Ssh
 from osc.hosts.subscriptions import release_subscriptions
 from osc.model.errors import CloudError, OscError, UsageError, raise_together
@@ -61,6 +62,8 @@ def dismantle(
     directory: ClusterDirectory,
     state: State | None,
     report: Report,
+    *,
+    keep_logs: bool = False,
 ) -> None:
     if snapshot.facts.get("subscribed") == "yes" and snapshot.of(Kind.SERVER):
         with report.step("unsubscribe", f"Release the subscriptions of {directory.name}") as step:
@@ -71,8 +74,12 @@ def dismantle(
     if snapshot:
         with report.step("delete", f"Delete {directory.name}") as step:
             step.changed = True
-            clear(cloud, snapshot, report.progress)
-    directory.remove()
+            try:
+                if snapshot.facts.get("purpose") == BUILDER:
+                    remove_unfinished_images(cloud, snapshot.resources[0].mark)
+            finally:
+                clear(cloud, snapshot, report.progress)
+    directory.remove(keep_logs=keep_logs)
 
 
 def _readable_state(directory: ClusterDirectory) -> State | None:

@@ -7,10 +7,10 @@ from functools import partial
 from osc.cloud.blueprint import draw
 from osc.cloud.converge import record_facts
 from osc.cloud.create import NameTakenError
-from osc.cloud.images import boot_image
+from osc.cloud.image_choice import boot_image
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
-from osc.cloud.resources import Kind
+from osc.cloud.resources import BUILDER, Kind
 from osc.hosts.ssh import require_client
 from osc.model.cluster import lay_out
 from osc.model.credentials import accounts_for
@@ -77,6 +77,8 @@ def _check(
     snapshot = namesakes.owned_by(blueprint.owner)
     if namesakes and not snapshot:
         raise NameTakenError(spec.name)
+    if snapshot.facts.get("purpose") == BUILDER:
+        raise UsageError(f"name: {spec.name} is an image builder, not a cluster.")
     if snapshot:
         refuse_changes(spec, state.settings)
         context.report.resumable = True
@@ -109,6 +111,7 @@ def _create(order: Order, directory: ClusterDirectory, state: State, context: Co
     state.hosts = fulfil(order, directory, report, "Create the servers")
     directory.save(state)
     report.cluster, report.state = state.cluster(spec), "created"
+    report.facts["image_id"] = state.image_id
 
 
 def _install(order: Order, installation: Installation, selection: Selection) -> None:

@@ -7,7 +7,7 @@ from osc.cloud.blueprint import Blueprint, draw
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import plan
-from osc.cloud.resources import ANCHOR, Kind, Snapshot
+from osc.cloud.resources import ANCHOR, BUILDER, Kind, Snapshot
 from osc.hosts.fleet import Fleet
 from osc.hosts.phases import PHASES
 from osc.hosts.ssh import Ssh
@@ -29,6 +29,8 @@ def list_clusters(context: Context) -> None:
             "id": name,
             "ose_version": snapshot.facts.get("release"),
             "state": _state(snapshot),
+            "purpose": snapshot.facts.get("purpose", "cluster"),
+            "image_id": snapshot.facts.get("image"),
             "servers": len(snapshot.of(Kind.SERVER)),
             "created_at": min(
                 filter(None, (r.created_at for r in snapshot.of(Kind.GROUP))), default=None
@@ -51,6 +53,12 @@ def status(context: Context, name: str, *, check: bool) -> None:
             f"There is no cluster named {name} in {cloud.project}.", remedy="See `osc list`."
         )
 
+    if snapshot.facts.get("purpose") == BUILDER:
+        raise UsageError(
+            f"{name} is an image builder, not a cluster.",
+            remedy=f"If its build is no longer running, remove it with `osc delete {name}`.",
+        )
+
     # Without local state, the anchor tells enough to lay out the hosts, though not their zone.
     nodes = int(snapshot.facts.get("hosts", 2)) - 1
     guess = {
@@ -62,6 +70,7 @@ def status(context: Context, name: str, *, check: bool) -> None:
     blueprint = draw(Mark(name, ""), spec, lay_out(spec))
     report.id, report.ose_version, report.state = name, spec.ose_version, _state(snapshot)
     report.cluster = Cluster(spec, blueprint.located(snapshot))
+    report.facts["image_id"] = snapshot.facts.get("image")
     report.facts["servers"] = {server.part: server.status for server in snapshot.of(Kind.SERVER)}
     if state:
         report.cluster = state.cluster(spec, report.cluster.hosts)

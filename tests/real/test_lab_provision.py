@@ -2,8 +2,10 @@
 
 import base64
 import threading
+from contextlib import suppress
 
 import pytest
+from openstack.exceptions import NotFoundException
 
 from osc.sandbox.datacenter import Datacenter
 from osc.sandbox.machines.cloud_init import Instance
@@ -36,24 +38,24 @@ def guests(lab, tmp_path):
 
     def boot_new_servers():
         while not done.wait(1):
-            for address in lab.sdk.network.ips():
-                server_id = address.port_id and lab.sdk.network.get_port(address.port_id).device_id
-                server = (
-                    server_id
-                    and server_id not in booted
-                    and lab.admin.compute.get_server(server_id)
+            with suppress(NotFoundException):  # osc is deleting
+                look()
+
+    def look():
+        for address in lab.sdk.network.ips():
+            server_id = address.port_id and lab.sdk.network.get_port(address.port_id).device_id
+            server = (
+                server_id and server_id not in booted and lab.admin.compute.get_server(server_id)
+            )
+            if server and server.status == "ACTIVE":
+                user_data = base64.b64decode(server.user_data).decode()
+                volumes = [volume.id for volume in server.attached_volumes]
+                instance = Instance(
+                    server.id, server.name, address.fixed_ip_address, user_data, "", volumes
                 )
-                if server and server.status == "ACTIVE":
-                    user_data = base64.b64decode(server.user_data).decode()
-                    volumes = [volume.id for volume in server.attached_volumes]
-                    instance = Instance(
-                        server.id, server.name, address.fixed_ip_address, user_data, "", volumes
-                    )
-                    datacenter.create(instance, "rhel-7")
-                    datacenter.set_public_ip(server.id, address.floating_ip_address)
-                    booted.add(server.id)
-            if len(booted) == 3:
-                return
+                datacenter.create(instance, "rhel-7")
+                datacenter.set_public_ip(server.id, address.floating_ip_address)
+                booted.add(server.id)
 
     watcher = threading.Thread(target=boot_new_servers)
     watcher.start()
@@ -75,3 +77,30 @@ def test_provision_verify_and_delete(lab, guests, proxy, version):
     assert osc("verify", "whole", "--s2i", "--json").failed_checks == []
     assert osc("delete", "whole", "--json").json["still_subscribed"] == []
     assert lab.census() == before
+
+
+def test_an_image_built_from_a_promoted_one_is_a_plain_candidate(lab, guests):
+    before, osc = lab.census(), lab.osc.having(**guests)
+    source = lab.new_image("rhel-7.2", site="lab")
+    lab.new_image("rhel-7.1")
+    first = osc("create-base-image", "-v=3.1", "--json").json["image"]["id"]
+    assert f"source={source}" in lab.images()[first]["osc_build"]
+    osc("manage-image", "--action=promote", "--skip-test")
+    second = osc("create-base-image", "-v=3.1", "--source-image=ose3_1-base", "--json").json[
+        "image"
+    ]["id"]
+
+    image = lab.images()[second]
+    assert (image["visibility"], image["site"], "osc_promotion" in image) == (
+        "private",
+        "lab",
+        False,
+    )
+    assert "docker-1.8.2" in image["osc_packages"].split()
+    listed = osc("manage-image", "--action=list", "--json").json["images"]
+    assert [(i["id"], i["state"]) for i in listed] == [(second, "candidate"), (first, "current")]
+    assert lab.census() == before
+    assert (
+        lab.osc("provision", "--no-install", "-v=3.1", "--num-nodes=1", "--json").json["image_id"]
+        == first
+    )

@@ -85,6 +85,30 @@ class Cloud:
         volumes = self.sdk.block_storage.volumes
         eventually(lambda: not [v for v in volumes() if (v.name or "").startswith(f"{name}-")])
 
+    def new_image(self, name, *, active=True, **properties):
+        """One that osc did not build."""
+        fields = {"name": name, "disk_format": "raw", "container_format": "bare", **properties}
+        image = self.sdk.image.post("/images", json=fields, raise_exc=True).json()
+        if active:
+            headers = {"Content-Type": "application/octet-stream"}
+            self.sdk.image.put(
+                f"/images/{image['id']}/file", data=bytes(16), headers=headers, raise_exc=True
+            )
+        return image["id"]
+
+    def images(self):
+        """All that Glance says of each image, by ID."""
+        listing = self.sdk.image.get("/images?limit=1000", raise_exc=True).json()
+        return {image["id"]: image for image in listing["images"]}
+
+    def rename_image(self, image_id, name):
+        self.sdk.image.patch(
+            f"/images/{image_id}",
+            json=[{"op": "replace", "path": "/name", "value": name}],
+            headers={"Content-Type": "application/openstack-images-v2.1-json-patch"},
+            raise_exc=True,
+        )
+
     def new_volume(self):
         volume = self.sdk.block_storage.create_volume(size=1, name="by-hand")
         eventually(lambda: self.sdk.block_storage.get_volume(volume.id).status == "available")

@@ -39,12 +39,8 @@ class CloudApi:
             ("GET", "/image", lambda _: store.versions("/image/v2", "v2.9")),
             ("GET", "/network", lambda _: store.versions("/network/v2.0", "v2.0")),
         ]
-        services = (
-            neutron,
-            Nova(store, neutron, datacenter),
-            Cinder(store),
-            Glance(store, SEEDED_IMAGES),
-        )
+        glance = Glance(store, SEEDED_IMAGES)
+        services = (neutron, glance, Nova(store, neutron, glance, datacenter), Cinder(store))
         self._routes = [route for service in services for route in service.routes]
         self.credentials = {
             "region_name": "RegionOne",

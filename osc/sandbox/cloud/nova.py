@@ -5,6 +5,7 @@ import re
 import time
 from functools import partial
 
+from osc.sandbox.cloud.glance import Glance, custom_properties
 from osc.sandbox.cloud.neutron import Neutron
 from osc.sandbox.cloud.store import Object, Store, now, public
 from osc.sandbox.datacenter import Datacenter
@@ -28,7 +29,10 @@ _ZONE = "nova"
 
 
 class Nova:
-    def __init__(self, store: Store, neutron: Neutron, datacenter: Datacenter) -> None:
+    def __init__(
+        self, store: Store, neutron: Neutron, glance: Glance, datacenter: Datacenter
+    ) -> None:
+        self._glance = glance
         self._store, self._neutron, self._datacenter = store, neutron, datacenter
         neutron.on_public_ip = self._on_public_ip
         for name, (vcpus, ram, disk) in _FLAVORS.items():
@@ -136,7 +140,7 @@ class Nova:
             image={"id": fields["imageRef"]} if fields.get("imageRef") else "",
             key_name=fields.get("key_name"),
             _flavor=flavor,
-            _image=image,
+            _image=dict(image),
             _port=port,
             _built_at=time.monotonic() + _BUILD_S,
         )
@@ -219,6 +223,8 @@ class Nova:
     def _act(self, request: Request, server_id: str) -> Response:
         server = self._store.get("server", server_id)
         (action,) = request.json
+        if action == "createImage":
+            return self._snapshot(server, request.json[action])
         needed = {"os-stop": "ACTIVE", "reboot": "ACTIVE", "os-start": "SHUTOFF"}
         if action not in needed:
             raise HttpError(400, f"There is no such action: {action}")
@@ -232,6 +238,26 @@ class Nova:
             self._datacenter.power_on(server_id)
         server["status"] = "SHUTOFF" if action == "os-stop" else "ACTIVE"
         return Response(202)
+
+    def _snapshot(self, server: Object, fields: Object) -> Response:
+        image = self._glance.add(
+            {
+                **{
+                    name: value[:255] for name, value in custom_properties(server["_image"]).items()
+                },
+                **fields.get("metadata", {}),
+                "name": fields["name"],
+                "status": "saving",
+                "visibility": "private",
+                "min_disk": server["_flavor"]["disk"],
+                "image_type": "snapshot",
+                "base_image_ref": server["_image"]["id"],
+            }
+        )
+        image["_contents"] = self._datacenter.snapshot(server["id"], image["id"])
+        return Response(
+            202, headers={"Location": f"{self._store.url}/image/v2/images/{image['id']}"}
+        )
 
     def _delete(self, _: Request, server_id: str) -> Response:
         store = self._store

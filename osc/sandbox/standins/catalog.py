@@ -81,8 +81,9 @@ def _platform(release: str, version: str, prefix: str) -> tuple[Package, ...]:
     master, node = f"{prefix}-master", f"{prefix}-node"
     return (
         Package(prefix, version, repo, commands=("oc", "oadm")),
-        Package(master, version, repo, units=(master,), requires=(prefix,)),
-        Package(node, version, repo, units=(node,), requires=(prefix, "docker")),
+        Package("openvswitch", {"3.0": "2.3.1", "3.1": "2.4.0"}[release], repo),
+        Package(master, version, repo, units=(master,), requires=(prefix, "etcd", "httpd-tools")),
+        Package(node, version, repo, units=(node,), requires=(prefix, "docker", "openvswitch")),
     )
 
 
@@ -114,7 +115,9 @@ _PLAIN = (
     "python-jinja2",
 )
 PACKAGES = (
-    Package("redhat-release", "7.2", BASE, _STOCK_COMMANDS, ("network",), files=_STOCK_FILES),
+    Package(
+        "redhat-release", "7.2", BASE, _STOCK_COMMANDS, ("network", "rsyslog"), files=_STOCK_FILES
+    ),
     Package("NetworkManager", "1.0.6", BASE, units=("NetworkManager",)),
     *(Package(name, "1.0", BASE) for name in _PLAIN),
     Package("git", "1.8.3", BASE, commands=("git",)),
@@ -130,6 +133,10 @@ PACKAGES = (
         units=("iptables",),
         files={"/etc/sysconfig/iptables": _STOCK_IPTABLES},
     ),
+    Package("httpd-tools", "2.4.6", BASE),
+    Package("kernel", "3.10.0.229", BASE),
+    Package("kernel", "3.10.0.327", BASE),
+    Package("etcd", "2.1.1", EXTRAS),
     Package("python-crypto", "2.6.1", EXTRAS),
     # As in the real extras repo, the newest Docker and Ansible are too new.
     *_docker("1.8.2"),
@@ -150,7 +157,7 @@ PACKAGES = (
 )
 BY_FULL_NAME = {str(package): package for package in PACKAGES}
 
-_STOCK = ("redhat-release-7.2", "NetworkManager-1.0.6")
+_STOCK = ("redhat-release-7.2", "NetworkManager-1.0.6", "kernel-3.10.0.229")
 _BASE_IMAGE = ("redhat-release-7.2", "git-1.8.3", "lvm2-2.02", "bind-utils-9.9.4", "rsync-1.0")
 SEEDED_IMAGES = {"rhel-7": _STOCK, "ose3_0-base": _BASE_IMAGE, "ose3_1-base": _BASE_IMAGE}
 
@@ -159,7 +166,8 @@ def lay_image(files: Filesystem, image: str) -> None:
     for name in SEEDED_IMAGES.get(image, _STOCK):
         unpack(files, BY_FULL_NAME[name])
     unit = "NetworkManager" if "NetworkManager" in installed(files) else "network"
-    files.write(f"{ENABLED_UNITS}/{unit}", "")
+    for enabled in (unit, "rsyslog"):
+        files.write(f"{ENABLED_UNITS}/{enabled}", "")
 
 
 def unpack(files: Filesystem, package: Package) -> None:

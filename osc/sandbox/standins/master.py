@@ -10,7 +10,8 @@ from typing import Any
 from osc.sandbox.machines.machine import Machine
 from osc.sandbox.standins.calls import CommandError
 from osc.sandbox.standins.downloads import remote_refs
-from osc.sandbox.web import HttpError, Request, Response, fetch, serve
+from osc.sandbox.standins.storage import pull_problem
+from osc.sandbox.web import HttpError, Request, Response, serve
 
 Object = dict[str, Any]
 CLUSTER_WIDE = ("nodes", "namespaces", "securitycontextconstraints")
@@ -199,15 +200,7 @@ class Master:
             namespace, pod["serviceAccountName"]
         ):
             return "unable to validate against any security context constraint"
-        try:
-            if (
-                not is_built
-                and fetch(f"http://{container['image'].partition('/')[0]}/v2/")[0] != 200
-            ):
-                raise OSError("not a registry")
-        except OSError as error:
-            return f"cannot pull {container['image']}: {error}"
-        return ""
+        return "" if is_built else pull_problem(container["image"])
 
     def is_privileged(self, namespace: str, account: str) -> bool:
         users = self.get("securitycontextconstraints", "", "privileged")["users"]

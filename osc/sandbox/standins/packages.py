@@ -23,7 +23,10 @@ def rpm(call: Call) -> int:
         found = _newest(have, wanted)
         missing += not found
         if not options.quiet:
-            text = found and (found.name if options.queryformat else str(found))
+            form = (options.queryformat or "%{NAME}-%{VERSION}").removesuffix("\\n")
+            text = found and form.replace("%{NAME}", found.name).replace(
+                "%{VERSION}", found.version
+            )
             call.say(text or f"package {wanted} is not installed")
     return missing
 
@@ -38,6 +41,14 @@ def yum(call: Call) -> None:
     have = catalog.installed(call.files)
     if verb == "install":
         _install(call, names, have)
+    elif verb == "update" and not names:
+        offered = _offered(call.files)
+        for package in have.values():
+            if (newer := _newest([package, *offered], package.name)) and newer != package:
+                _erase(call.files, package)
+                _download(call.files, newer)
+    elif (verb, names) == ("clean", ["all"]):
+        call.files.remove("/var/cache/yum")
     elif verb == "remove":
         for package in filter(None, map(have.get, names)):
             _erase(call.files, package)
@@ -66,8 +77,12 @@ def _install(call: Call, names: list[str], have: dict[str, Package]) -> None:
                 queue.append(provider)
     for package in chosen.values():
         if package.name not in have:
-            catalog.unpack(call.files, package)
-            call.files.write(_LOG, f"{call.files.read(_LOG)}Installed: {package}\n")
+            _download(call.files, package)
+
+
+def _download(files: Filesystem, package: Package) -> None:
+    catalog.unpack(files, package)
+    files.write(_LOG, f"{files.read(_LOG)}Installed: {package}\n")
 
 
 def _erase(files: Filesystem, package: Package) -> None:

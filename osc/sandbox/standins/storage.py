@@ -4,9 +4,11 @@ import re
 
 from osc.sandbox.machines.filesystem import Filesystem
 from osc.sandbox.standins.calls import Call, CommandError
+from osc.sandbox.web import fetch
 
 _MEMBER = "LVM2_member"
 _DOCKER_SETTINGS = "/etc/sysconfig/docker-storage"
+_IMAGES = "/var/lib/docker/repositories"
 _LOOPBACK_DATA = "/var/lib/docker/devicemapper/devicemapper/data"
 
 
@@ -85,6 +87,28 @@ def docker(call: Call) -> None:
         raise CommandError(
             "Cannot connect to the Docker daemon. Is 'docker -d' running on this host?"
         )
-    if call.parse().words != ["info"]:
-        raise CommandError(f"docker: {' '.join(call.argv[1:])!r} is not a docker command.")
-    call.say(f"Storage Driver: devicemapper\n Data: {call.machine.services['docker']}")
+    options, files = call.parse("--output=", "--input="), call.files
+    have = files.read(_IMAGES).split()
+    match options.words:
+        case ["info"]:
+            call.say(f"Storage Driver: devicemapper\n Data: {call.machine.services['docker']}")
+        case ["images"]:
+            call.say("\n".join(have))
+        case ["pull", image]:
+            if problem := pull_problem(image):
+                raise CommandError(problem)
+            files.write(_IMAGES, "\n".join([*have, image]))
+        case ["save", *images] if options.output and set(images) <= set(have):
+            files.write(call.absolute(options.output), "\n".join(images))
+        case ["load"] if options.input and files.exists(call.absolute(options.input)):
+            files.write(_IMAGES, "\n".join([*have, files.read(call.absolute(options.input))]))
+        case _:
+            raise CommandError(f"docker: cannot do {' '.join(call.argv[1:])!r}")
+
+
+def pull_problem(image: str) -> str:
+    try:
+        status, _ = fetch(f"http://{image.partition('/')[0]}/v2/")
+    except OSError as error:
+        return f"cannot pull {image}: {error}"
+    return "" if status == 200 else f"cannot pull {image}: HTTP {status}"

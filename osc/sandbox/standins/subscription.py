@@ -25,6 +25,8 @@ def subscription_manager(call: Call) -> None:
     }
     if verb == "register":
         _register(call, arguments)
+    elif verb == "clean":  # forgets the registration, without telling the portal
+        _forget(call)
     elif verb not in verbs:
         raise CommandError("Usage: subscription-manager MODULE-NAME [MODULE-OPTIONS] [--help]", 64)
     elif not call.files.exists(_IDENTITY):
@@ -95,6 +97,10 @@ def _enable(call: Call, repos: set[str]) -> None:
 def _unregister(call: Call, arguments: list[str]) -> None:
     call.parse(arguments=arguments)
     call.surroundings.mirror.subscribed.pop(call.files.read(_IDENTITY), None)
+    _forget(call)
+    call.say("System has been unregistered.")
+
+
+def _forget(call: Call) -> None:
     for path in (_IDENTITY, _POOL, _REPOS):
         call.files.remove(path)
-    call.say("System has been unregistered.")

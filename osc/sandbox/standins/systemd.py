@@ -43,10 +43,10 @@ def systemctl(call: Call) -> int:
         files.write(f"{ENABLED_UNITS}/{unit}", "")
     elif verb == "disable":
         files.remove(f"{ENABLED_UNITS}/{unit}")
-    elif verb in ("stop", "restart", "start"):
+    elif verb in ("stop", "kill", "restart", "start"):
         if verb != "start":
             _stop(machine, unit)
-        if verb != "stop" and unit not in machine.services:
+        if verb.endswith("start") and unit not in machine.services:
             _start(machine, call.surroundings, unit)
     else:
         return _refuse(verb)

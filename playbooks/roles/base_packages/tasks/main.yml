@@ -4,7 +4,7 @@
     src: /etc/yum.conf
   register: base_packages_yum_conf
 
-- name: Keep newer Dockers out
+- name: Keep out what is too new for the release
   ansible.builtin.lineinfile:
     path: /etc/yum.conf
     regexp: ^exclude\s*=

@@ -1,0 +1,123 @@
+"""Builds a candidate base image: boot a builder, bake it, stop it, snapshot it, remove it."""
+
+import itertools
+from datetime import UTC, datetime
+from functools import partial
+
+from osc import __version__
+from osc.cloud.blueprint import draw
+from osc.cloud.connection import Cloud
+from osc.cloud.converge import record_facts
+from osc.cloud.image_choice import source_image
+from osc.cloud.images import (
+    BUILD,
+    FORMER_NAME,
+    PACKAGES,
+    PROMOTION,
+    TEST,
+    Image,
+    list_images,
+    update_image,
+)
+from osc.cloud.marks import METADATA_KEY, Mark
+from osc.cloud.resources import BUILDER, Kind, Snapshot
+from osc.cloud.snapshots import stop_server, take_snapshot
+from osc.hosts import baking
+from osc.hosts.fleet import make_contact
+from osc.hosts.ssh import Ssh, require_client
+from osc.model.cluster import Host
+from osc.model.report import Report
+from osc.model.settings import resolve
+from osc.model.spec import Spec, random_text
+from osc.model.state import ClusterDirectory, State
+from osc.workflows.context import Context
+from osc.workflows.package_source import PackageSource
+from osc.workflows.servers import Order, check_order, fulfil
+from osc.workflows.temporary import removed_afterwards
+
+
+def build_image(context: Context) -> None:
+    report = context.report
+    spec = resolve(context.given)
+    # No volumes: a snapshot holds only the root disk, and only a local one gives a plain image.
+    spec = spec.with_changes(name=f"image-{random_text(8)}", volume_size=0, boot_volume_size=0)
+    directory, source = context.directory(spec.name), PackageSource(spec, report.progress)
+    report.progress.say(f"Builder {spec.name}: a base image for OpenShift {spec.ose_version}")
+
+    with report.step("check", "Check the settings and the cloud"):
+        require_client()
+        cloud = context.connect()
+        state = State(project=cloud.project, settings=spec.to_store())
+        facts = {"release": spec.ose_version, "hosts": "1", "purpose": BUILDER}
+        blueprint = draw(
+            Mark(spec.name, state.token, facts=facts), spec, [Host(BUILDER, BUILDER, (), {})]
+        )
+        order = check_order(
+            cloud, blueprint, Snapshot(), partial(source_image, cloud, spec), source.problems()
+        )
+    assert order.site
+    report.progress.say(f"Building from {order.site.image}")
+    if context.dry_run:
+        report.facts["changes"] = order.changes.as_json()
+        return
+    secret = source.secret()
+
+    with directory.lock(), removed_afterwards(cloud, directory, report):
+        directory.save(state)
+        state.hosts = fulfil(order, directory, report, "Create the builder")
+        directory.save(state)
+        packages = _bake(order, state.hosts[0], directory, secret, report)
+        with report.step("snapshot", "Take the snapshot") as step:
+            step.changed = True
+            server = order.snapshot.get(Kind.SERVER, BUILDER)
+            stop_server(cloud, server, spec.boot_timeout)
+            image = take_snapshot(cloud, server, _free_name(cloud, spec), report.progress)
+            _certify(cloud, image, spec, order.site.image, packages)
+        report.facts["image"] = {
+            "id": image.id,
+            "name": image.name,
+            "ose_version": spec.ose_version,
+        }
+
+
+def _bake(
+    order: Order, host: Host, directory: ClusterDirectory, secret: str, report: Report
+) -> list[str]:
+    spec = order.blueprint.spec
+    with Ssh([host], spec.ssh_port, directory) as ssh:
+        with report.step("connect", "Connect to the builder"):
+            make_contact(ssh, spec.boot_timeout, report.progress)
+        with report.step("bake", "Install, update and clean up") as step:
+            step.changed = True
+            if spec.subscribes:
+                order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="yes")
+            packages = baking.bake(spec, host, ssh, secret, report.progress)
+            if spec.subscribes:
+                order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="no")
+    return packages
+
+
+def _free_name(cloud: Cloud, spec: Spec) -> str:
+    """The bash tools' name, which repeats within a minute."""
+    stem = f"ose-test-img-{spec.ose_version.replace('.', '_')}-{datetime.now():%H%M-%d-%b-%Y}"
+    taken = {name for image in list_images(cloud) for name in (image.name, image.former_name)}
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in taken)
+
+
+def _certify(cloud: Cloud, image: Image, spec: Spec, source: Image, packages: list[str]) -> None:
+    """One update turns an unfinished snapshot into a candidate, and drops what it inherited."""
+    build = image.new_record(
+        release=spec.ose_version,
+        source=source.id,
+        user=cloud.user_id,
+        osc=__version__,
+        digest=baking.digest(spec),
+        at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+    )
+    dropped = dict.fromkeys((METADATA_KEY, TEST, PROMOTION, FORMER_NAME))
+    update_image(
+        cloud,
+        image,
+        {BUILD: build, PACKAGES: " ".join(packages), "visibility": "private", **dropped},
+    )

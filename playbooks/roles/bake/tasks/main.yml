@@ -1,0 +1,37 @@
+---
+- name: Update all packages # noqa: command-instead-of-module
+  ansible.builtin.command: yum --assumeyes --quiet update
+  changed_when: true
+
+# Not the master's and the node's packages: installing those can generate keys.
+- name: Install what the installer would
+  ansible.builtin.import_role:
+    name: packages
+  vars:
+    packages_wanted: "{{ [osc_platform_package] + osc_baked_packages }}"
+
+# A cluster's Docker starts on an empty volume, so the images wait in an archive.
+- name: Pull and save the container images # noqa: command-instead-of-module
+  ansible.builtin.shell: |
+    set -e
+    tag=v$(rpm --query --queryformat '%{VERSION}' {{ osc_platform_package | quote }})
+    systemctl start docker
+    for image in {{ osc_container_images | map('quote') | join(' ') }}; do
+      docker pull "$image:$tag"
+      images="$images $image:$tag"
+    done
+    mkdir -p {{ osc_saved_images | dirname }}
+    docker save --output={{ osc_saved_images }} $images
+    systemctl stop docker
+    rm -rf /var/lib/docker/*
+  changed_when: true
+
+- name: List the packages # noqa: command-instead-of-module
+  ansible.builtin.command: rpm --query --all
+  register: bake_installed
+  changed_when: false
+
+- name: Hand the list back
+  ansible.builtin.set_stats:
+    data:
+      packages: "{{ bake_installed.stdout_lines }}"
