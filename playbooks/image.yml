@@ -6,7 +6,9 @@
       prompt: osc secret
       default: ""
       unsafe: true
+  environment: "{{ osc_proxy }}"
   roles:
+    - site
     - sources
     - base_packages
     - installer_source

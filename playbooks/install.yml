@@ -8,7 +8,8 @@
 - name: Start the installer
   hosts: master_hosts[0]
   roles:
-    - installer_source
+    - role: installer_source
+      environment: "{{ osc_proxy }}"
     - installer
 
 - name: Hand over to the installer

@@ -182,7 +182,10 @@ def test_a_changed_file_of_variables_is_drift_until_it_is_installed(osc):
     osc("status", "a", "--check")
     file.write_text("osm_default_node_selector: zone=east")
     (drift,) = osc("status", "a", "--check", "--json", status=3).json["drift"]
-    assert (drift["phase"], drift["detail"]) == ("install", "changed since it ran: inventory")
+    assert (drift["phase"], drift["detail"]) == (
+        "install",
+        "changed since it ran: inventory, vars_from",
+    )
     file.unlink()
     assert "site.yml" in json.dumps(osc("status", "a", "--check", "--json", status=3).json["drift"])
     osc("install", "a", "--vars-from=")

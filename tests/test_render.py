@@ -57,9 +57,10 @@ def test_a_master_that_is_not_listed_as_a_node_takes_no_pods(offline):
 
 @pytest.mark.parametrize("version", RELEASES)
 def test_every_variable_is_one_that_the_releases_installer_reads(offline, version):
-    lines = (ROOT / "tests/installer_variables" / f"{version}.txt").read_text().splitlines()
-    known = {line.split()[0] for line in lines}
-    inventory = render(offline, f"--ose-version={version}")["inventory"]
+    known = RELEASES[version].installer_variables
+    inventory = render(offline, f"--ose-version={version}", OSC_HTTP_PROXY="http://127.0.0.1:3128")[
+        "inventory"
+    ]
     used = set(re.findall(r"(?:^| )(\w+)=", inventory, re.MULTILINE))
     assert "deployment_type" in used
     assert used - known == {"ansible_ssh_user", "ansible_ssh_port"}
@@ -79,7 +80,8 @@ def test_a_password_stays_the_text_that_was_typed(offline):
     [
         (MASTER, "besides the master"),
         ("127.1.0.6,127.1.0.6", "more than one host has the address 127.1.0.6"),
-        ("node.test", "'node.test' is not ADDRESS"),
+        ("node.test", "give the address of node.test"),
+        ("127.1.0.256", "is not HOST or"),
         ("10.1.0.6", "pod_network: 10.1.0.0/16 overlaps the host 10.1.0.6"),
     ],
 )

@@ -62,7 +62,7 @@ def test_a_bad_flag_is_named_before_the_cloud_is_asked(offline, flag, message):
         ),
         ("flavor: a\nFlavor: b\n", "osc.yml, line 2: flavor is given twice"),
         ("users:\n  joe: a\n  joe: b\n", "osc.yml, line 3: joe is given twice"),
-        ("users: {joe: 'hunter2:x'}", "joe's password holds ':'"),
+        ("users: {joe: 'hunter2:x'}", "joe: the password holds ':'"),
         (f"users: {{joe: {'é' * 37}}}", "longer than 72 bytes"),
         ("rhsm_password: hunter2: x", "line 1: not valid YAML"),
         ("rhsm_password: !hunter2", "line 1: put a value that starts with '!' in quotes"),
@@ -71,7 +71,7 @@ def test_a_bad_flag_is_named_before_the_cloud_is_asked(offline, flag, message):
         ("vars: {a: ['{{ b }}']}", "vars (osc.yml, line 1): a: must not hold '{{'"),
         (
             "vars: {deployment_type: origin}",
-            "osc sets deployment_type itself; use the setting ose_version",
+            "deployment_type: osc sets this itself; use the setting ose_version",
         ),
         ("- a list", "must hold lines of the form"),
         ("#" * 1_000_001, "larger than the limit"),

@@ -4,27 +4,29 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import AFTER_DASHES, CLOUD_OPTIONS, command
+from osc.cli.command import AFTER_DASHES, CLOUD_OPTIONS, command, complete_id
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
 
-_cluster = click.argument("cluster", metavar="ID")
+_cluster = click.argument("cluster", metavar="ID", shell_complete=complete_id)
 
 
 @command("list", shared=CLOUD_OPTIONS, show="list")
 def list_clusters(context: "Context") -> None:
     """List the project's clusters, whoever made them."""
-    from osc.workflows.status import list_clusters
+    from osc.workflows.listing import list_clusters
 
     list_clusters(context)
 
 
-@command("status", shared=CLOUD_OPTIONS, show="status")
+@command("status", shared=("config", *CLOUD_OPTIONS), show="status")
 @_cluster
 @click.option("--check", is_flag=True, help="Exit with 3 unless the cluster is ready and current.")
 def status(context: "Context", cluster: str, check: bool) -> None:
     """Show a cluster's hosts, phases and drift.
+
+    Drift is what `osc install ID` would apply, given the same --config and environment.
 
     \b
     Example: osc status team-a --check
@@ -79,12 +81,13 @@ def ssh(context: "Context", cluster: str, host: str) -> int:
 
 
 @command("delete", shared=("dry_run", *CLOUD_OPTIONS), show="delete")
-@click.argument("clusters", metavar="ID...", nargs=-1, required=True)
+@click.argument("clusters", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Without a terminal, it never does.")
 def delete(context: "Context", clusters: tuple[str, ...], yes: bool) -> None:
     """Remove all that the clusters own.
 
-    It needs no local state, and deleting what is gone succeeds.
+    It needs no local state, and deleting what is gone succeeds. A cluster on hosts of your own is
+    only forgotten.
 
     \b
     Example: osc delete team-a team-b

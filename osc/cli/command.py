@@ -21,7 +21,12 @@ _HEADINGS = {
     "cluster": "What to make",
     "image_build": "The cloud",
     "cloud": "The cloud",
+    "hosts": "Hosts of your own",
+    "ssh": "SSH",
+    "ssh_access": "SSH",
     "openshift": "OpenShift",
+    "site": "The site",
+    "files": "Files to copy",
     "sources": "Where hosts download from",
     "waits": "Waiting",
     "checks": "Waiting",
@@ -81,7 +86,7 @@ class Command(click.Command):
         """Each with its heading. Built late: `osc --help` should not wait for pydantic."""
         if not self._offered:
             return {}
-        from osc.model.settings import flag_of
+        from osc.model.given import flag_of
         from osc.model.spec import SETTINGS, Spec
 
         options: dict[click.Parameter, str] = {}
@@ -92,7 +97,11 @@ class Command(click.Command):
                     flag = f"{flag}/--no-{flag[2:]}"
                 flags = [*filter(None, [setting.short_flag]), flag]
                 option = click.Option(
-                    flags, default=None, metavar=setting.metavar, help=setting.describe(default)
+                    flags,
+                    default=None,
+                    metavar=setting.metavar,
+                    help=setting.describe(default),
+                    shell_complete=complete_id if name == "name" else None,
                 )
                 options[option] = _HEADINGS[setting.topic]
         return options
@@ -162,6 +171,16 @@ def fail(message: str, remedy: str, as_json: bool) -> int:
     return 2
 
 
+def complete_id(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    """From the local state, since a shell cannot wait for a cloud."""
+    from osc.model.state import stored_names
+
+    given = ctx.params.get("state_dir") or os.environ.get("OSC_STATE_DIR")
+    return [
+        name for name in stored_names(_state_dir({"state_dir": given})) if name.startswith(start)
+    ]
+
+
 def default_state_dir() -> Path:
     import platformdirs
 
@@ -173,7 +192,7 @@ def _state_dir(shared: dict[str, Any]) -> Path:
 
 
 def _context(report: Any, flags: dict[str, Any], shared: dict[str, Any]) -> "Context":
-    from osc.model.settings import collect
+    from osc.model.given import collect
     from osc.workflows.context import Context
 
     given = collect(flags, os.environ, shared["config"])

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _SHARED = ("config", "dry_run", *CLOUD_OPTIONS)
 _PLACEMENT = (
     "key", "flavor", "network", "external_network", "floating_ips", "availability_zone",
-    "allow_from", "security_groups", "ssh_port",
+    "allow_from", "security_groups", "ssh", "ssh_access", "site",
 )  # fmt: skip
 
 

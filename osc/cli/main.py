@@ -6,7 +6,7 @@ import sys
 import click
 
 from osc import __version__
-from osc.cli import clusters, images, provision, render, sandbox
+from osc.cli import clusters, images, provision, sandbox, settings
 from osc.cli.command import fail
 
 
@@ -25,7 +25,7 @@ for command in (
     *provision.COMMANDS,
     *clusters.COMMANDS,
     *images.COMMANDS,
-    render.render,
+    *settings.COMMANDS,
     sandbox.sandbox,
 ):
     osc.add_command(command)

@@ -40,9 +40,9 @@ class Failure:
             failure = cls("local", f"Trouble on this machine: {error}", "", 1)
         else:
             failure = cls("internal", f"{type(error).__name__}: {error}", "", 1)
-        if report.resumable and (failure.kind != "usage" or any(s.changed for s in report.steps)):
+        if report.resume and (failure.kind != "usage" or any(s.changed for s in report.steps)):
             failure.remedy += (
-                f"\nTo resume: {view.command('provision', f'--name={report.id}', with_config=True)}"
+                f"\nTo resume: {view.command(*report.resume, with_config=True)}"
                 f"\nTo delete: {view.command('delete', report.id)}"
             )
         failure.message, failure.remedy = redact(failure.message), redact(failure.remedy).strip()

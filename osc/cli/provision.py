@@ -4,18 +4,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import CLOUD_OPTIONS, command
+from osc.cli.command import CLOUD_OPTIONS, command, complete_id
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
 
 _SHARED = ("config", "dry_run", *CLOUD_OPTIONS)
+_SETTINGS = ("ssh", "ssh_access", "openshift", "site", "files", "sources", "waits", "checks")
 _force = click.option("--force", is_flag=True, help="Run phases even if they look done.")
 
 
 @command(
     "provision",
-    settings=("cluster", "cloud", "openshift", "sources", "waits", "checks"),
+    settings=("cluster", "cloud", *_SETTINGS),
     shared=_SHARED,
     show="provision",
 )
@@ -43,23 +44,41 @@ def provision(context: "Context", no_install: bool, doomed: str | None, force: b
 
 @command(
     "install",
-    settings=("users", "dns_forwarders", "vars_from", "sources", "waits", "checks"),
+    settings=("name", "ose_version", "hosts", *_SETTINGS),
     shared=_SHARED,
     show="provision",
 )
-@click.argument("cluster", metavar="ID")
+@click.argument("cluster", metavar="[ID]", required=False, shell_complete=complete_id)
 @click.option("-a", "--actions", metavar="PHASES", help="Only these of prep,dns,install,post.")
 @_force
-def install(context: "Context", cluster: str, actions: str | None, force: bool) -> None:
-    """Install OpenShift on a cluster's servers, or apply what has changed.
+def install(context: "Context", cluster: str | None, actions: str | None, force: bool) -> None:
+    """Install on hosts of your own; or, given an ID, apply what has changed.
 
     \b
-    Example: osc install team-a --users=joe,alice,sam
+    Examples: osc install -m '10.0.0.5|192.0.2.5' -n '10.0.0.6|192.0.2.6' --ssh-user=cloud-user
+              osc install team-a --users=joe,alice,sam
     """
+    from osc.model.errors import UsageError
     from osc.workflows.install import Selection
-    from osc.workflows.provision import provision
 
-    provision(context, Selection.of(actions, force), existing=cluster)
+    selection = Selection.of(actions, force)
+    if cluster is None and not context.given.settings.get("master"):
+        cluster = context.given.settings.get("name")
+        if not cluster:
+            raise UsageError(
+                "Give a cluster's ID, or --master and --nodes.", remedy="See `osc install --help`."
+            )
+    state = None if cluster is None else context.directory(cluster).load()
+    if cluster is not None and (
+        state.project if state else not context.given.settings.get("master")
+    ):
+        from osc.workflows.provision import provision
+
+        provision(context, selection, existing=cluster)
+    else:
+        from osc.workflows.brought_hosts import install_on_hosts
+
+        install_on_hosts(context, selection, cluster)
 
 
 COMMANDS = (provision, install)

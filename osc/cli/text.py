@@ -1,5 +1,6 @@
 """Each command's report as lines of text. They are shown after a failure too."""
 
+import json
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -52,13 +53,13 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> Lines:
 
 def _provision(view: View) -> Lines:
     report = view.report
-    if "project" in report.facts:  # the original's `provision --delete`
+    if "clusters" in report.facts:  # the original's `provision --delete`
         yield from _delete(view)
         return
     if not report.id:
         return
     if report.state == "planned":
-        yield from planned_changes(report.facts["changes"])
+        yield from planned_changes(report.facts["changes"]) if "changes" in report.facts else ()
         yield f"Would run: {', '.join(report.facts['phases']) or 'no phase'}."
         return
     if report.checks:
@@ -67,11 +68,12 @@ def _provision(view: View) -> Lines:
     if report.cluster and report.state == "ready":
         yield ""
         yield from _ways_in(view, report.cluster)
-        yield f"Passwords:  {view.command('credentials', report.id, with_cloud=False)}"
+        if report.cluster.spec.uses_htpasswd:
+            yield f"Passwords:  {view.command('credentials', report.id, with_cloud=False)}"
     elif report.state == "created":
         yield ""
         install = view.command("install", report.id, with_config=True)
-        yield f"The servers are active. To go on: {install}"
+        yield f"The install is not complete. To go on: {install}"
     yield ""
     yield from _summary(report)
 
@@ -79,19 +81,26 @@ def _provision(view: View) -> Lines:
 def _summary(report: Report) -> Lines:
     """Scripts parse this, so it keeps the bash tools' form to the space."""
 
-    def addresses(host: Host) -> str:
-        return f"{host.private_ip}|{host.public_ip}"
+    def block(heading: str, item: str, hosts: Sequence[Host]) -> Lines:
+        yield f"{heading}: "
+        for host in hosts:
+            yield from (
+                f"  - {item}",
+                f"  -- Hostname: {host.hostname}",
+                f"  -- IPs: {host.private_ip}|{host.public_ip}",
+            )
 
     if cluster := report.cluster:
-        yield from ("Master:", f"  - Hostname: {cluster.master.hostname}")
-        yield from (f"  - IPs: {addresses(cluster.master)}", "Nodes: ")
-        for host in cluster.having(Role.NODE):
-            yield from (
-                "  - Node",
-                f"  -- Hostname: {host.hostname}",
-                f"  -- IPs: {addresses(host)}",
-            )
-        yield f"DNS Server: {cluster.name_server.hostname}"
+        master = cluster.master
+        yield from (
+            "Master:",
+            f"  - Hostname: {master.hostname}",
+            f"  - IPs: {master.private_ip}|{master.public_ip}",
+        )
+        if len(cluster.having(Role.ETCD)) > 1:
+            yield from block("Etcd", "Etcd", cluster.having(Role.ETCD))
+        yield from block("Nodes", "Node", cluster.having(Role.NODE))
+        yield from (f"DNS Server: {host.hostname}" for host in cluster.having(Role.DNS))
     yield f"Environment ID: {report.id}"
 
 
@@ -102,12 +111,12 @@ def _checks(view: View) -> Lines:
 
 
 def _ways_in(view: View, cluster: Cluster) -> Lines:
-    user = next(iter(cluster.spec.users))
+    user = [f"--username={next(iter(cluster.spec.users))}"] if cluster.spec.uses_htpasswd else []
     login = [
         "oc",
         "login",
         cluster.api_url,
-        f"--username={user}",
+        *user,
         f"--certificate-authority={view.ca_file}",
     ]
     yield f"Console:    {cluster.api_url}/console"
@@ -127,6 +136,9 @@ def _delete(view: View) -> Lines:
     for cluster in facts.get("clusters", ()):
         if cluster["state"] == "absent":
             yield f"Nothing to delete: there is no {cluster['id']} in {facts['project']}."
+        elif cluster["state"] == "forgotten":
+            verb = "Would forget" if view.dry_run else "Forgot"
+            yield f"{verb} {cluster['id']}. Its hosts, and their subscriptions, are left alone."
         elif cluster["state"] == "planned":
             yield from planned_changes(cluster["changes"])
         elif cluster["state"] == "deleted":
@@ -160,7 +172,13 @@ def _status(view: View) -> Lines:
         return
     yield f"{report.id}: OpenShift {report.ose_version}, {report.state}"
     rows = [
-        (h.hostname, ",".join(h.roles), h.private_ip, h.public_ip, facts["servers"][h.name])
+        (
+            h.hostname,
+            ",".join(h.roles),
+            h.private_ip,
+            h.public_ip,
+            facts.get("servers", {}).get(h.name),
+        )
         for h in report.cluster.hosts
     ]
     if rows:
@@ -196,10 +214,21 @@ def _credentials(view: View) -> Lines:
         yield f"OpenShift is not installed yet: {view.command('install', view.report.id)}"
 
 
+def _validate(view: View) -> Lines:
+    facts = view.report.facts
+    if "spec" in facts:
+        texts = {
+            name: json.dumps(value, ensure_ascii=False) for name, value in facts["spec"].items()
+        }
+        for name, text in texts.items():
+            yield redact(f"{f'{name}: {text}':<50}  # {facts['origins'][name]}")
+
+
 VIEWS: dict[str, Callable[[View], Iterable[str]]] = {
     "": lambda view: (),
     "provision": _provision,
     "verify": _checks,
+    "validate": _validate,
     "delete": _delete,
     "list": _list,
     "status": _status,

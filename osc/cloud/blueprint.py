@@ -77,14 +77,25 @@ def _of_host(spec: Spec, host: Host) -> Iterator[Wanted]:
         ANCHOR,
         *(group for role, (group, _) in _openings(spec).items() if role in host.roles),
     )
+    is_plain_node = Role.NODE in host.roles and Role.MASTER not in host.roles
+    existing = (is_plain_node and spec.node_security_groups) or spec.security_groups
     volumes = tuple(
         Wanted(
             Kind.VOLUME, f"{host.name}/{use}", f"{name}-{use}", size_gb=size, bootable=use == "boot"
         )
-        for use, size in (("boot", spec.boot_volume_size), ("docker", spec.volume_size))
+        for use, size in (
+            ("boot", spec.boot_volume_size),
+            ("docker", spec.volume_size * host.runs_node),
+        )
         if size
     )
-    yield Wanted(Kind.PORT, host.name, name, groups=() if spec.security_groups else groups)
+    yield Wanted(
+        Kind.PORT,
+        host.name,
+        name,
+        groups=() if spec.security_groups else groups,
+        existing_groups=existing,
+    )
     yield from volumes
     yield Wanted(Kind.SERVER, host.name, name, volumes=volumes)
     if spec.floating_ips:

@@ -134,7 +134,7 @@ class Creator:
                 "description": self._mark(port),
                 "network_id": self._site.network_id,
                 "security_group_ids": [
-                    *self._site.security_group_ids,
+                    *(self._site.security_group_ids[name] for name in port.existing_groups),
                     *(self._have.get(Kind.GROUP, group).id for group in port.groups),
                 ],
             }

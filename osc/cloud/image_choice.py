@@ -6,8 +6,8 @@ from osc.cloud.connection import Cloud
 from osc.cloud.images import Image, list_images, read_image
 from osc.cloud.lineage import Lineage
 from osc.model.errors import ImageError, OscError, UsageError
+from osc.model.given import suggestion
 from osc.model.releases import RELEASES, Release
-from osc.model.settings import suggestion
 from osc.model.spec import Spec
 
 

@@ -43,7 +43,8 @@ class Wanted:
     part: str
     name: str
     rule: Rule | None = None
-    groups: tuple[str, ...] = ()  # a port's
+    groups: tuple[str, ...] = ()  # a port's, of the cluster's own
+    existing_groups: tuple[str, ...] = ()  # a port's, of the user's
     size_gb: int = 0  # a volume's
     bootable: bool = False
     volumes: tuple["Wanted", ...] = ()  # a server's
@@ -109,6 +110,15 @@ class Snapshot:
     def facts(self) -> dict[str, str]:
         anchor = self.find(Kind.GROUP, ANCHOR)
         return dict(anchor.mark.facts) if anchor else {}
+
+    @property
+    def state(self) -> str:
+        if not self:
+            return "absent"
+        active = sum(server.status == "ACTIVE" for server in self.of(Kind.SERVER))
+        if not self.find(Kind.GROUP, ANCHOR) or active < int(self.facts.get("hosts", 0)):
+            return "incomplete"
+        return self.facts.get("state", "created")
 
     @cached_property
     def _by_key(self) -> dict[tuple[Kind, str], Resource]:

@@ -11,7 +11,7 @@ from osc.model import rules
 from osc.model.cluster import DEFAULT_MTU
 from osc.model.concurrency import in_parallel
 from osc.model.errors import OscError, UsageError, raise_together
-from osc.model.settings import suggestion
+from osc.model.given import suggestion
 from osc.model.spec import Spec
 
 FindImage = Callable[[], Image]
@@ -32,7 +32,7 @@ class Site:
     network_id: str
     mtu: int
     external_network_id: str
-    security_group_ids: tuple[str, ...]
+    security_group_ids: dict[str, str]  # by the name that was given
 
 
 def survey(cloud: Cloud, spec: Spec, find_image: FindImage) -> tuple[Site | None, list[OscError]]:
@@ -115,15 +115,17 @@ def _check_zone(cloud: Cloud, spec: Spec) -> None:
         _pick("availability_zone", spec.availability_zone, zones, "availability zone")
 
 
-def _security_groups(cloud: Cloud, spec: Spec) -> tuple[str, ...]:
+def _security_groups(cloud: Cloud, spec: Spec) -> dict[str, str]:
     if not spec.security_groups:
-        return ()
+        return {}
     groups = cloud.list(
         "security groups", lambda: cloud.sdk.network.security_groups(project_id=cloud.project.id)
     )
-    return tuple(
-        _pick("security_groups", name, groups, "security group").id for name in spec.security_groups
-    )
+    return {
+        name: _pick(setting, name, groups, "security group").id
+        for setting in ("security_groups", "node_security_groups")
+        for name in getattr(spec, setting)
+    }
 
 
 def _networks(cloud: Cloud, spec: Spec, problems: list[OscError]) -> tuple[Any, Any]:

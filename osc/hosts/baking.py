@@ -4,41 +4,48 @@ import hashlib
 import json
 from typing import Any
 
-from osc.hosts.phases import installer_source, package_variables, playbook_digest, sources_to_probe
+from osc.hosts import downloads
+from osc.hosts.phases import playbook_digest
 from osc.hosts.playbook import Run, run_playbook
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import Host
+from osc.model.cluster import Cluster
 from osc.model.errors import raise_together
+from osc.model.materials import Materials
 from osc.model.report import Progress
 from osc.model.spec import Spec
 
-_ROLES = ("sources", "base_packages", "packages", "installer_source", "bake", "seal")
+_ROLES = ("site", "sources", "base_packages", "packages", "installer_source", "bake", "seal")
 
 
-def bake(spec: Spec, host: Host, ssh: Ssh, secret: str, progress: Progress) -> list[str]:
-    """Return the installed packages. Nobody can log in to the host afterwards."""
+def bake(
+    cluster: Cluster, materials: Materials, ssh: Ssh, secret: str, progress: Progress
+) -> list[str]:
+    """Return the installed packages. Nobody can log in to the one host afterwards."""
+    spec, (host,) = cluster.spec, cluster.hosts
     own = {
         "osc_system_name": f"{host.name}-{spec.name}",
-        "osc_sources": sources_to_probe(spec, with_installer=True),
+        "osc_sources": downloads.sources_to_probe(spec, materials, with_installer=True),
     }
-    outcome = run_playbook(
-        Run("image", {host: own}, _variables(spec), secret=secret), ssh, progress
-    )
+    archives = downloads.installer_source(spec, materials)[1]
+    run = Run("image", {host: own}, _variables(spec, materials), archives, secret=secret)
+    outcome = run_playbook(run, ssh, progress)
     raise_together(outcome.problems)
     return sorted(outcome.results["packages"])
 
 
-def digest(spec: Spec) -> str:
+def digest(spec: Spec, materials: Materials) -> str:
     """The same for two images exactly if the same recipe built them."""
-    recipe = json.dumps([playbook_digest("image", _ROLES), _variables(spec)], sort_keys=True)
+    recipe = json.dumps(
+        [playbook_digest("image", _ROLES), _variables(spec, materials)], sort_keys=True
+    )
     return hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
 
-def _variables(spec: Spec) -> dict[str, Any]:
+def _variables(spec: Spec, materials: Materials) -> dict[str, Any]:
     release = spec.release
     return {
-        **package_variables(spec),
-        "osc_installer": installer_source(spec),
+        **downloads.package_variables(Cluster(spec, ()), materials),
+        "osc_installer": downloads.installer_source(spec, materials)[0],
         "osc_platform_package": release.service_prefix,
         "osc_baked_packages": list(release.baked_packages),
         "osc_container_images": [

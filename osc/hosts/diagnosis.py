@@ -15,7 +15,7 @@ def failed_service_journals(cluster: Cluster, ssh: Ssh, hosts: Sequence[Host]) -
     release = cluster.spec.release
 
     def journal(host: Host) -> str:
-        master = ["etcd", release.master_service] if Role.MASTER in host.roles else []
+        master = ["etcd", release.master_service] if Role.ETCD in host.roles else []
         script = f"""
         for unit in {" ".join([*master, "docker", release.node_service])}; do
           case $(systemctl is-active $unit) in failed|activating)

@@ -4,18 +4,19 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from osc.hosts import records
 from osc.hosts.host_keys import HostKeys
 from osc.hosts.installer import Installer
-from osc.hosts.phases import INSTALL, Inputs, Phase, drift
-from osc.hosts.playbook import Run, run_playbook
+from osc.hosts.name_checks import missing_records
+from osc.hosts.phases import DNS, INSTALL, Inputs, Phase, drift
+from osc.hosts.playbook import Outcome, Run, run_playbook
 from osc.hosts.records import Digests
 from osc.hosts.ssh import Ssh, on_each, try_each
 from osc.model.cluster import Cluster, Host
 from osc.model.errors import OscError, raise_together
 from osc.model.files import write_private
+from osc.model.materials import Materials
 from osc.model.report import Progress
 from osc.model.state import State
 
@@ -23,7 +24,7 @@ from osc.model.state import State
 def make_contact(ssh: Ssh, timeout_s: float, progress: Progress) -> bool:
     """Wait for each new server and replace its one-time key. Return whether there were any."""
     keys = HostKeys(ssh.directory)
-    waiting = {host for host in ssh.hosts if not keys.own_key(host)}
+    waiting = {host for host in ssh.hosts if host.server_id and not keys.own_keys(host)}
 
     def contact(host: Host) -> None:
         progress.doing(f"waiting for SSH on {len(waiting)} of {len(ssh.hosts)} hosts")
@@ -38,13 +39,13 @@ class Fleet:
         self,
         cluster: Cluster,
         state: State,
-        variables: Mapping[str, Any],
+        materials: Materials,
         ssh: Ssh,
         progress: Progress,
     ) -> None:
         keys = HostKeys(ssh.directory)
-        host_keys = {host: keys.own_key(host) for host in cluster.hosts}
-        self._inputs = Inputs(cluster, state.accounts, variables, host_keys, state.salt)
+        host_keys = {host: host.host_keys or keys.own_keys(host) for host in cluster.hosts}
+        self._inputs = Inputs(cluster, state.accounts, materials, host_keys, state.salt)
         self._ssh, self._progress = ssh, progress
         self.cluster = cluster
         answers = try_each(lambda host: records.read(ssh, host), ssh.hosts)
@@ -71,7 +72,10 @@ class Fleet:
         if phase is INSTALL:
             self._install(run, digests, force)
             return
-        outcome = run_playbook(run, self._ssh, self._progress)
+        if phase is DNS and self.cluster.spec.dns == "external":
+            outcome = Outcome(hosts, missing_records(self.cluster, self._ssh), {})
+        else:
+            outcome = run_playbook(run, self._ssh, self._progress)
         if phase.host_by_host or not outcome.problems:
             self._record(outcome.succeeded, phase, digests)
         raise_together(outcome.problems)

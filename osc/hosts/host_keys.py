@@ -47,10 +47,10 @@ class HostKeys:
             server_id, _, key = line.partition(" ")
             self._trusted[server_id].append(key)
 
-    def own_key(self, host: Host) -> str | None:
+    def own_keys(self, host: Host) -> list[str]:
         """The host's own key, once it has proved to hold it."""
         keys = self._trusted[host.server_id]
-        return keys[0] if len(keys) == 1 and keys[0] != host.boot_key else None
+        return [] if host.boot_key in keys else keys
 
     def trust_boot_keys(self, hosts: Sequence[Host]) -> None:
         new = {

@@ -4,20 +4,20 @@ import functools
 import hashlib
 import hmac
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from osc.hosts import downloads
 from osc.hosts.playbook import Run
 from osc.hosts.records import Digests
 from osc.model import render
 from osc.model.cluster import Cluster, Host, Role
 from osc.model.credentials import Account
 from osc.model.files import PLAYBOOKS
-from osc.model.releases import GitInstaller
-from osc.model.spec import Spec
+from osc.model.materials import FILE_SETTINGS, Materials
 
-_ANSIBLE_ROOT = "/opt/osc/ansible"
+_UNDIGESTED = "copies"  # files that count only for the hosts whose variables name them
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Inputs:
 
     cluster: Cluster
     accounts: Mapping[str, Account]
-    variables: Mapping[str, Any]
-    host_keys: Mapping[Host, str | None]
+    materials: Materials
+    host_keys: Mapping[Host, Sequence[str]]
     salt: str
 
 
@@ -55,10 +55,17 @@ class Phase:
         # The inventory holds the users too, but a new user must not run the installer.
         run = self.build(inputs if self.uses_accounts else replace(inputs, accounts={}))
         files: dict[str, dict[str, str]] = {}
-        for path, text in run.files.items():
-            files.setdefault(path.partition("/")[0], {})[path] = text
+        for path, data in run.files.items():
+            checksum = hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
+            files.setdefault(path.partition("/")[0], {})[path] = checksum
+        files.pop(_UNDIGESTED, None)
         shared = digested(
-            {"playbook": playbook_digest(self.name, self.roles), **run.variables, **files}
+            {
+                "playbook": playbook_digest(self.name, self.roles),
+                **run.variables,
+                **run.causes,
+                **files,
+            }
         )
         return {host: shared | digested(own) for host, own in run.hosts.items()}
 
@@ -67,7 +74,11 @@ class Phase:
 def playbook_digest(playbook: str, roles: tuple[str, ...]) -> str:
     paths = [path for role in roles for path in (PLAYBOOKS / "roles" / role).rglob("*")]
     digest = hashlib.sha256()
-    for path in [PLAYBOOKS / f"{playbook}.yml", *sorted(filter(lambda p: p.is_file(), paths))]:
+    for path in [
+        PLAYBOOKS / f"{playbook}.yml",
+        PLAYBOOKS / "group_vars/all.yml",
+        *sorted(filter(lambda p: p.is_file(), paths)),
+    ]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
@@ -79,114 +90,81 @@ def drift(wanted: Digests, recorded: Digests | None) -> list[str] | None:
     return sorted(name for name in {*wanted, *recorded} if wanted.get(name) != recorded.get(name))
 
 
-def package_variables(spec: Spec) -> dict[str, Any]:
-    """What the roles `sources` and `base_packages` need."""
-    return {
-        "osc_repos": _repos(spec),
-        "osc_repo_keys": list(spec.repo_keys),
-        "osc_subscription": {
-            "wanted": spec.subscribes,
-            "username": spec.rhsm_username or "",
-            "org": spec.rhsm_org or "",
-            "pool": spec.rhsm_pool or "",
-            "repos": list(spec.release.repos),
-        },
-        "osc_packages": list(spec.release.packages),
-        "osc_excluded_packages": list(spec.release.excluded_packages),
-    }
-
-
-def installer_source(spec: Spec) -> dict[str, Any]:
-    """What the role `installer_source` needs."""
-    installer = spec.release.installer
-    source = asdict(installer) | {"packages": list(installer.packages)}
-    if isinstance(installer, GitInstaller):
-        url, _, checksum = spec.ansible_url.partition("#sha256=")
-        source |= {
-            "url": spec.installer_url,
-            "ansible": {"url": url, "sha256": checksum, "root": _ANSIBLE_ROOT},
-        }
-    return source
-
-
-def sources_to_probe(spec: Spec, *, with_installer: bool) -> list[dict[str, Any]]:
-    """Each source, the URLs of which one must answer, and a path whose presence makes it moot."""
-
-    def source(
-        setting: str, *urls: str, any_reply: bool = False, unless: str = ""
-    ) -> dict[str, Any]:
-        return {"setting": setting, "urls": list(urls), "any_reply": any_reply, "unless": unless}
-
-    repos = [
-        url.replace("$basearch", "x86_64").replace("$releasever", "7Server") for url in _repos(spec)
-    ]
-    sources = [
-        *(source("repos", f"{url}/repodata/repomd.xml") for url in repos),
-        *(source("repo_keys", url) for url in spec.repo_keys),
-        source(
-            "registry", *(f"{s}://{spec.registry}/v2/" for s in ("https", "http")), any_reply=True
-        ),
-    ]
-    installer = spec.release.installer
-    if with_installer and isinstance(installer, GitInstaller):
-        sources.append(
-            source("ansible_url", spec.ansible_url.partition("#")[0], unless=_ANSIBLE_ROOT)
-        )
-        if spec.installer_url.startswith("http"):
-            refs = f"{spec.installer_url}/info/refs?service=git-upload-pack"
-            sources.append(source("installer_url", refs, unless=installer.root))
-    return sources
-
-
-def _repos(spec: Spec) -> list[str]:
-    return [url.replace("{ose_version}", spec.ose_version).rstrip("/") for url in spec.repos]
-
-
 def _prep(inputs: Inputs) -> Run:
-    spec = inputs.cluster.spec
+    cluster, spec, materials = inputs.cluster, inputs.cluster.spec, inputs.materials
+    roles = dict(zip(FILE_SETTINGS, (Role.MASTER, Role.NODE, Role.ETCD), strict=True))
+    sources = {
+        flag: downloads.sources_to_probe(spec, materials, with_installer=flag)
+        for flag in (True, False)
+    }
     hosts = {
         host: {
             "osc_hostname": host.hostname,
             "osc_system_name": f"{host.name}-{spec.name}",
-            "osc_volume_id": host.volume_id,
-            "osc_sources": sources_to_probe(spec, with_installer=Role.MASTER in host.roles),
+            "osc_ssh_port": host.ssh_port,
+            "osc_docker_disk": {
+                "wanted": host.runs_node,
+                "volume_id": host.volume_id,
+                "path": host.docker_disk,
+            },
+            "osc_sources": sources[Role.MASTER in host.roles],
+            **{
+                f"osc_{setting}": [
+                    {"name": copy.blob.sha256, "path": copy.destination, "mode": f"{copy.mode:04o}"}
+                    for copy in materials.copies[setting]
+                    if role in host.roles
+                ]
+                for setting, role in roles.items()
+            },
         }
-        for host in inputs.cluster.hosts
+        for host in cluster.hosts
     }
-    return Run("prep", hosts, {**package_variables(spec), "osc_ssh_port": spec.ssh_port})
+    blobs = [copy.blob for copies in materials.copies.values() for copy in copies]
+    files = {f"{_UNDIGESTED}/{blob.sha256}": blob.data for blob in blobs}
+    return Run("prep", hosts, downloads.package_variables(cluster, materials), files)
 
 
 def _dns(inputs: Inputs) -> Run:
     cluster = inputs.cluster
-    return Run(
-        "dns",
-        {h: {"osc_hostname": h.hostname, "osc_private_ip": h.private_ip} for h in cluster.hosts},
-        {
-            "osc_domain": cluster.spec.domain,
-            "osc_name_server": cluster.name_server.private_ip,
-            "osc_dns_forwarders": [str(address) for address in cluster.spec.dns_forwarders],
-        },
-        render.name_server_files(cluster),
-    )
+    hosts = {h: {"osc_hostname": h.hostname, "osc_private_ip": h.private_ip} for h in cluster.hosts}
+    if cluster.spec.dns == "external":
+        return Run("dns", hosts, causes={"hosts": [host.private_ip for host in cluster.hosts]})
+    variables = {
+        "osc_domain": cluster.spec.domain,
+        "osc_name_server": cluster.name_server.private_ip,
+        "osc_dns_forwarders": [str(address) for address in cluster.spec.dns_forwarders],
+    }
+    return Run("dns", hosts, variables, render.name_server_files(cluster))
 
 
 def _install(inputs: Inputs) -> Run:
-    cluster = inputs.cluster
-    port = cluster.spec.ssh_port
+    cluster, spec, variables = inputs.cluster, inputs.cluster.spec, inputs.materials.variables
     known_hosts = "".join(
-        f"{host.hostname if port == 22 else f'[{host.hostname}]:{port}'} {key}\n"
-        for host, key in inputs.host_keys.items()
+        f"{host.hostname if host.ssh_port == 22 else f'[{host.hostname}]:{host.ssh_port}'} {key}\n"
+        for host, keys in inputs.host_keys.items()
+        for key in keys
     )
+    installer, archives = downloads.installer_source(spec, inputs.materials)
     return Run(
         "install",
-        {host: {} for host in cluster.hosts},
+        {host: {"osc_ssh_user": host.ssh_user} for host in cluster.hosts},
         {
-            "osc_installer": installer_source(cluster.spec),
-            "osc_install_playbook": cluster.spec.release.install_playbook,
+            "osc_installer": installer,
+            "osc_install_playbook": spec.release.install_playbook,
+            "osc_uses_sudo": any(host.ssh_user != "root" for host in cluster.hosts),
+            "osc_proxy": cluster.proxy_environment,
         },
         {
-            "inventory": render.inventory(cluster, inputs.accounts, inputs.variables),
+            "inventory": render.inventory(cluster, inputs.accounts, variables),
             "known_hosts": known_hosts,
+            **archives,
+        },
+        causes={
+            "vars": spec.vars,
+            "vars_from": {
+                name: value for name, value in variables.items() if name not in spec.vars
+            },
+            "identity_providers": spec.identity_providers,
         },
     )
 
@@ -201,6 +179,8 @@ def _post(inputs: Inputs) -> Run:
             "osc_htpasswd_file": spec.release.htpasswd_file,
             "osc_apps_domain": spec.apps_domain,
             "osc_image_format": spec.image_format,
+            "osc_registry": spec.registry,
+            "osc_registry_ip": spec.registry_ip,
             "osc_router_port": spec.router_port,
         },
         {"users": render.htpasswd(cluster, inputs.accounts)},
@@ -210,7 +190,16 @@ def _post(inputs: Inputs) -> Run:
 PREP = Phase(
     "prep",
     "Prepare the hosts",
-    ("sources", "hostname", "base_packages", "packages", "firewall", "docker_storage"),
+    (
+        "site",
+        "sources",
+        "hostname",
+        "base_packages",
+        "copies",
+        "packages",
+        "firewall",
+        "docker_storage",
+    ),
     _prep,
     host_by_host=True,
 )

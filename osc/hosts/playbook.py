@@ -39,7 +39,16 @@ _ANSIBLE_PLAYBOOK = (
     "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
     "from ansible.cli.playbook import main; main()"
 )
-_INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LD_LIBRARY_PATH", "PYTHONPATH")
+_INHERITED = (
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LD_LIBRARY_PATH",
+    "PYTHONPATH",
+    "SSH_AUTH_SOCK",
+    "KRB5CCNAME",
+)
 # A failure's exit code follows the role that it happened in, else the playbook's own kind.
 _ERROR_OF_ROLE = {
     "docker_storage": StorageError,
@@ -58,7 +67,8 @@ class Run:
     playbook: str
     hosts: Mapping[Host, Mapping[str, Any]]  # each with its own variables
     variables: Mapping[str, Any] = field(default_factory=dict)
-    files: Mapping[str, str] = field(default_factory=dict)  # found under `osc_files`
+    files: Mapping[str, str | bytes] = field(default_factory=dict)  # found under `osc_files`
+    causes: Mapping[str, Any] = field(default_factory=dict)  # named only to explain drift
     secret: str = ""  # typed at the playbook's prompt, so that it is never on a disk or in argv
 
 
@@ -74,7 +84,7 @@ def run_playbook(run: Run, ssh: Ssh, progress: Progress) -> Outcome:
     import ansible_runner
 
     directory = Path(tempfile.mkdtemp(prefix="run-", dir=ssh.scratch))
-    _write_inputs(run, directory)
+    _write_inputs(run, ssh, directory)
     environment = _environment(ssh, directory)
     cancelled = threading.Event()
     with ssh.directory.open_log(run.playbook) as log:
@@ -114,13 +124,16 @@ def run_playbook(run: Run, ssh: Ssh, progress: Progress) -> Outcome:
     return listener.outcome()
 
 
-def _write_inputs(run: Run, directory: Path) -> None:
+def _write_inputs(run: Run, ssh: Ssh, directory: Path) -> None:
     for name, text in run.files.items():
         write_private(directory / "files" / name, text)
     inventory = {
         "all": {
             "vars": {**run.variables, "osc_files": str(directory / "files")},
-            "hosts": {host.name: dict(variables) for host, variables in run.hosts.items()},
+            "hosts": {
+                host.name: {**variables, **_connection(ssh, host)}
+                for host, variables in run.hosts.items()
+            },
             "children": {
                 f"{role}_hosts": {"hosts": {h.name: None for h in run.hosts if role in h.roles}}
                 for role in Role
@@ -128,6 +141,15 @@ def _write_inputs(run: Run, directory: Path) -> None:
         }
     }
     write_private(directory / "inventory" / "hosts.yml", yaml.dump(inventory, Dumper=_TextDumper))
+
+
+def _connection(ssh: Ssh, host: Host) -> dict[str, Any]:
+    user = ssh.config.user(host)
+    return {
+        "ansible_host": host.ssh_target or host.name,
+        "ansible_user": user,
+        "ansible_become": user != "root",
+    }
 
 
 class _TextDumper(yaml.SafeDumper):
@@ -150,7 +172,7 @@ def _environment(ssh: Ssh, directory: Path) -> dict[str, str]:
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "ANSIBLE_CONFIG": str(PLAYBOOKS / "ansible.cfg"),
         "ANSIBLE_HOME": str(directory / "home"),
-        "ANSIBLE_SSH_ARGS": f"-F {ssh.config}",
+        "ANSIBLE_SSH_ARGS": f"-F {ssh.config.path}",
         "ANSIBLE_STRATEGY_PLUGINS": str(Path(mitogen.origin).parent / "plugins" / "strategy"),
         # ansible-runner takes these from the environment, or turns checking off.
         "ANSIBLE_HOST_KEY_CHECKING": "True",

@@ -2,7 +2,10 @@
 
 import logging
 import os
+import re
+import shlex
 import shutil
+import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,9 +13,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
+from osc.hosts.ssh_config import SshConfig
 from osc.model.cluster import Host
 from osc.model.concurrency import in_parallel, pause
 from osc.model.errors import OscError, SshError, UsageError, raise_together
+from osc.model.spec import Spec
 from osc.model.state import ClusterDirectory
 
 Value = TypeVar("Value")
@@ -20,27 +25,15 @@ log = logging.getLogger(__name__)
 
 _CONNECTION_FAILED = 255
 _AT_ONCE = 32
-_OPTIONS = """\
-Host *
-  User root
-  Port {port}
-  IdentityFile {scratch}/cluster/{key}
-  IdentitiesOnly yes
-  IdentityAgent none
-  UserKnownHostsFile {scratch}/cluster/{known_hosts}
-  GlobalKnownHostsFile /dev/null
-  StrictHostKeyChecking yes
-  HostKeyAlgorithms ecdsa-sha2-nistp256
-  UpdateHostKeys no
-  CheckHostIP no
-  BatchMode yes
-  ConnectTimeout 10
-  ServerAliveInterval 15
-  ServerAliveCountMax 4
-  ControlMaster auto
-  ControlPath {scratch}/sockets/%n
-  ControlPersist 120
-  LogLevel ERROR
+# RHEL 7.1 and 7.2 let sudo run only with a terminal, so this gives it one beside its streams.
+_SUDO = """\
+import fcntl, os, subprocess, sys, termios
+terminal = os.openpty()[1]
+def take_terminal():
+    os.setsid()
+    fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+command = ["sudo", "-n", "-H", "--", "sh", "-c", sys.argv[1]]
+sys.exit(subprocess.call(command, preexec_fn=take_terminal))
 """
 
 
@@ -54,27 +47,18 @@ def require_client() -> None:
 
 
 class Ssh:
-    def __init__(self, hosts: Sequence[Host], port: int, directory: ClusterDirectory) -> None:
+    def __init__(self, hosts: Sequence[Host], spec: Spec, directory: ClusterDirectory) -> None:
         require_client()
-        self.hosts, self.port, self.directory = hosts, port, directory
+        self.hosts, self.directory, self._spec = hosts, directory, spec
         # Not in TMPDIR: a socket's path must be short, and ssh misreads spaces and '%' in paths.
         self.scratch = Path(tempfile.mkdtemp(prefix="osc-", dir="/tmp"))
-        self.config = self.scratch / "ssh_config"
         self._running: set[subprocess.Popen[str]] = set()
         (self.scratch / "sockets").mkdir()
-        (self.scratch / "cluster").symlink_to(directory.path)
-        # Keys are filed by server ID, because floating IPs pass from one server to the next.
-        entries = (
-            f"Host {host.name}\n  HostName {host.public_ip}\n  HostKeyAlias {host.server_id}\n"
-            for host in hosts
-        )
-        options = _OPTIONS.format(
-            port=port,
-            scratch=self.scratch,
-            key=directory.login_key.name,
-            known_hosts=directory.known_hosts.name,
-        )
-        self.config.write_text("".join(entries) + options)
+        try:
+            self.config = SshConfig(hosts, spec, directory, self.scratch)
+        except BaseException:
+            shutil.rmtree(self.scratch)
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -84,20 +68,44 @@ class Ssh:
             process.kill()
         stoppers = [
             subprocess.Popen(
-                ["ssh", "-F", self.config, "-O", "exit", socket.name], stderr=subprocess.DEVNULL
+                ["ssh", "-F", os.devnull, "-S", path, "-O", "exit", "any"],
+                stderr=subprocess.DEVNULL,
             )
-            for socket in (self.scratch / "sockets").iterdir()
+            for path in (self.scratch / "sockets").iterdir()
         ]
         for stopper in stoppers:
             stopper.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def argv(self, host: Host, *options: str) -> list[str]:
-        return ["ssh", "-F", os.fspath(self.config), *options, host.name]
+        return ["ssh", "-F", os.fspath(self.config.path), *options, host.ssh_target or host.name]
 
-    def run(self, host: Host, script: str, *options: str, timeout_s: float = 60) -> str:
+    def as_root(self, host: Host, script: str) -> str:
+        if self.config.user(host) == "root":
+            return script
+        return shlex.join(["/usr/bin/python", "-c", _SUDO, script])
+
+    def endpoint(self, host: Host, port: int) -> tuple[str, int]:
+        """Where this machine can reach a host's port: through a tunnel, if SSH needs a jump."""
+        if not self.config.is_indirect(host):
+            return host.public_ip, port
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            local_port = probe.getsockname()[1]
+        # The shared connection keeps the tunnel.
+        tunnel = (
+            "-o",
+            "ExitOnForwardFailure=yes",
+            "-L",
+            f"127.0.0.1:{local_port}:{host.private_ip}:{port}",
+        )
+        self.run(host, "true", *tunnel, as_root=False)
+        return "127.0.0.1", local_port
+
+    def run(
+        self, host: Host, script: str, *options: str, as_root: bool = True, timeout_s: float = 60
+    ) -> str:
         """Run a shell script as root, and return its output. It must hold no secret."""
-        with self.start(host, script, *options) as process:
+        with self.start(host, script, *options, as_root=as_root) as process:
             try:
                 output, errors = process.communicate(timeout=timeout_s)
             except subprocess.TimeoutExpired:
@@ -108,11 +116,13 @@ class Ssh:
         return output
 
     @contextmanager
-    def start(self, host: Host, script: str, *options: str) -> Iterator[subprocess.Popen[str]]:
+    def start(
+        self, host: Host, script: str, *options: str, as_root: bool = True
+    ) -> Iterator[subprocess.Popen[str]]:
         pause(0)
-        log.debug("ssh %s: %s", host.name, " ".join(script.split()))
+        log.debug("ssh %s: %s", host.name, " ".join(script.split())[:200])
         process = subprocess.Popen(
-            [*self.argv(host, *options), script],
+            [*self.argv(host, *options), self.as_root(host, script) if as_root else script],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -131,20 +141,46 @@ class Ssh:
                     pipe.close()
 
     def check(self, host: Host, status: int, errors: str) -> None:
-        reason = errors.strip().rpartition("\n")[2] or f"exit status {status}"
+        # The first line may be a jump host's, and say more than the last.
+        reason = (
+            "; ".join(dict.fromkeys(errors.strip().splitlines()[-3:])) or f"exit status {status}"
+        )
+        remedy = "Check that the host is up, and that this machine may connect to it."
         if "HOST IDENTIFICATION HAS CHANGED" in errors:
-            reason = "it shows another host key than this server's"
+            reason = "it shows another host key than the known one"
+            remedy = "If the host was rebuilt, remove its old key from known_hosts. If not, beware."
+        elif "Permission denied" in errors and host.ssh_target:
+            reason += _locked_key_hint(self._spec.ssh_key)
+            remedy = (
+                "Check --ssh-user and --ssh-key. osc never prompts: add a locked key to ssh-agent."
+            )
         if status == _CONNECTION_FAILED:
             raise UnreachableError(
-                f"Cannot reach {self.describe(host)} by SSH: {reason}",
-                remedy="Check that the server is up, and that this machine may connect to it "
-                "(allow_from, security_groups).",
+                f"Cannot reach {self.describe(host)} by SSH: {reason}", remedy=remedy
+            )
+        if status and re.search("^sudo: ", errors, re.MULTILINE):
+            raise SshError(
+                f"{self.config.user(host)} cannot become root on {self.describe(host)}: {reason}",
+                remedy="Log in as root, or as a user whom sudo asks for no password.",
             )
         if status:
             raise SshError(f"A command failed on {self.describe(host)}: {reason}")
 
     def describe(self, host: Host) -> str:
-        return f"{host.hostname} ({host.public_ip}:{self.port})"
+        where = f"{self.config.address(host)}:{self.config.port(host)}"
+        return where if host.ssh_target else f"{host.hostname} ({where})"
+
+
+def _locked_key_hint(key: Path | None) -> str:
+    if not key:
+        return ""
+    command = ["ssh-keygen", "-y", "-P", "", "-f", str(key)]
+    complaint = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    ).stderr
+    if "passphrase" in complaint:
+        return f" ({key} has a passphrase, and no agent holds it)"
+    return f" ({complaint.strip().splitlines()[-1]})" if complaint.strip() else ""
 
 
 def try_each(

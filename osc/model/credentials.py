@@ -41,7 +41,8 @@ def accounts_for(spec: Spec, existing: Mapping[str, Account]) -> dict[str, Accou
         # The same algorithm under Apache's name: the master answers `$2b$` with HTTP 500.
         return Account(password, "$2y$" + digest.removeprefix("$2b$"))
 
-    return dict(zip(spec.users, in_parallel(account, spec.users), strict=True))
+    users = list(spec.users) if spec.uses_htpasswd else []
+    return dict(zip(users, in_parallel(account, users), strict=True))
 
 
 def new_key_pair() -> KeyPair:

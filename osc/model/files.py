@@ -11,12 +11,12 @@ TEMPLATES = _DATA / "templates"
 PLAYBOOKS = _DATA / "playbooks"
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, contents: str | bytes) -> None:
     """Replace the file all at once, readable by its owner alone."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
         try:
-            draft.write(text)
+            draft.write(contents.encode() if isinstance(contents, str) else contents)
             draft.flush()
             os.fsync(draft.fileno())
             Path(draft.name).replace(path)

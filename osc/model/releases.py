@@ -1,6 +1,7 @@
 """All that differs between OpenShift releases. No other code compares versions."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,6 @@ class GitInstaller:
     commit: str  # what `ref` must be; a tag can be moved
     root: str = "/opt/osc/openshift-ansible"
     packages: tuple[str, ...] = ("git", "PyYAML", "python-jinja2", "python-crypto")
-    source: str = "git"
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,6 @@ class RpmInstaller:
 
     packages: tuple[str, ...]
     root: str = "/usr/share/ansible/openshift-ansible"
-    source: str = "rpm"
 
 
 _BASE_PACKAGES = (
@@ -54,6 +53,14 @@ class Release:
     )  # fmt: skip
     install_playbook: str = "playbooks/byo/config.yml"
     s2i_builder: str = "ruby:2.0"
+
+    @property
+    def installer_variables(self) -> set[str]:
+        """The inventory variables that its installer reads, found by reading its playbooks."""
+        lines = (
+            Path(__file__).with_name("installer_variables") / f"{self.version}.txt"
+        ).read_text()
+        return {line.split()[0] for line in lines.splitlines() if not line.startswith("#")}
 
     @property
     def image_prefix(self) -> str:

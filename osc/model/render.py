@@ -12,6 +12,7 @@ import jinja2
 from osc.model.cluster import Cluster, Role
 from osc.model.credentials import Account, KeyPair
 from osc.model.files import TEMPLATES
+from osc.model.spec import HTPASSWD
 
 _PLAIN_WORD = re.compile(r"(?!(True|False|None)\b)[A-Za-z/][\w./:=@-]*", re.ASCII)
 
@@ -24,6 +25,7 @@ def inventory(
         **_context(cluster),
         hashes={user: account.hash for user, account in accounts.items()},
         variables=variables,
+        HTPASSWD=HTPASSWD,
     )
 
 

@@ -52,7 +52,7 @@ class Report:
     ose_version: str = ""
     state: str = ""
     cluster: Cluster | None = None
-    resumable: bool = False  # there is something in the cloud to resume or delete
+    resume: tuple[str, ...] = ()  # the command that goes on, once there is a cluster to go on with
     steps: list[Step] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # the command's own JSON fields

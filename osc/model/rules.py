@@ -1,27 +1,32 @@
 """Rules that span settings. Each yields the setting at fault and what is wrong with it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from ipaddress import IPv4Network
 
+from osc.model.releases import RELEASES, GitInstaller
 from osc.model.spec import MOST_NODES, Spec
+from osc.model.values import sides
 
 Problems = Iterator[tuple[str, str]]
 
 _LONGEST_HOSTNAME = 63  # a node's name is also the value of a Kubernetes label
 _LONGEST_PASSWORD_BYTES = 72  # bcrypt reads no more
 _NODE_SUBNET_BITS = 8
+_SMALLEST_SERVICE_NETWORK = 27
 
 # Installer variables that osc itself sets and relies on, and the setting to use instead.
 OWNED_VARIABLES = {
     "ansible_ssh_port": "ssh_port",
-    "ansible_ssh_user": None,
+    "ansible_ssh_user": "ssh_user",
+    "ansible_sudo": "ssh_user",
     "deployment_type": "ose_version",
     "openshift_hostname": "domain",
     "openshift_ip": None,
     "openshift_master_api_port": "api_port",
     "openshift_master_console_port": "api_port",
     "openshift_master_htpasswd_users": "users",
-    "openshift_master_identity_providers": "users",
+    "openshift_master_identity_providers": "identity_providers",
     "openshift_master_portal_net": "service_network",
     "openshift_node_labels": None,
     "openshift_portal_net": "service_network",
@@ -34,11 +39,14 @@ OWNED_VARIABLES = {
 }
 
 
-def owned_variables(names: Iterable[str]) -> Iterator[str]:
+def owned_variables(names: Iterable[str]) -> Problems:
     for name in names:
         if name in OWNED_VARIABLES:
             setting = OWNED_VARIABLES[name]
-            yield f"osc sets {name} itself" + (f"; use the setting {setting}" if setting else "")
+            yield (
+                f"vars.{name}",
+                "osc sets this itself" + (f"; use the setting {setting}" if setting else ""),
+            )
 
 
 def overlaps(spec: Spec, network: IPv4Network, description: str) -> Problems:
@@ -47,9 +55,15 @@ def overlaps(spec: Spec, network: IPv4Network, description: str) -> Problems:
             yield name, f"{getattr(spec, name)} overlaps {description}"
 
 
-def overlapping_hosts(spec: Spec, addresses: Iterable[str]) -> Problems:
-    found = (overlaps(spec, IPv4Network(address), f"the host {address}") for address in addresses)
+def host_addresses(spec: Spec, private_ips: Sequence[str]) -> Problems:
+    found = (overlaps(spec, IPv4Network(address), f"the host {address}") for address in private_ips)
     yield from dict(problem for problems in found for problem in problems).items()
+    yield from _repeated(private_ips)
+
+
+def _repeated(addresses: Iterable[str]) -> Problems:
+    if repeated := [address for address, count in Counter(addresses).items() if count > 1]:
+        yield "nodes", f"more than one host has the address {', '.join(repeated)}"
 
 
 def _networks(spec: Spec) -> Problems:
@@ -57,11 +71,17 @@ def _networks(spec: Spec) -> Problems:
         yield "pod_network", f"{spec.pod_network} overlaps service_network {spec.service_network}"
     bits = str(spec.vars.get("osm_host_subnet_length", _NODE_SUBNET_BITS))
     room = spec.pod_network.num_addresses >> int(bits) if bits.isdecimal() else MOST_NODES + 1
-    if room <= spec.num_nodes:
+    nodes = len({spec.master, *spec.nodes}) if spec.master else spec.num_nodes + 1
+    if spec.service_network.prefixlen > _SMALLEST_SERVICE_NETWORK:
+        yield (
+            "service_network",
+            f"{spec.service_network} is smaller than a /{_SMALLEST_SERVICE_NETWORK}",
+        )
+    if room < nodes:
         yield (
             "pod_network",
             f"{spec.pod_network} has room for {room} hosts' pods, "
-            f"and the cluster has {spec.num_nodes + 1} hosts",
+            f"and the cluster has {nodes} hosts",
         )
 
 
@@ -84,11 +104,11 @@ def _passwords(spec: Spec) -> Problems:
     for user, secret in spec.users.items():
         password = secret.get_secret_value() if secret else ""
         if len(password.encode()) > _LONGEST_PASSWORD_BYTES:
-            yield "users", f"{user}'s password is longer than {_LONGEST_PASSWORD_BYTES} bytes"
+            yield f"users.{user}", f"the password is longer than {_LONGEST_PASSWORD_BYTES} bytes"
         if ":" in password and not spec.release.passwords_may_hold_colons:
             yield (
-                "users",
-                f"{user}'s password holds ':', which {spec.ose_version} cannot log in with",
+                f"users.{user}",
+                f"the password holds ':', which {spec.ose_version} cannot log in with",
             )
 
 
@@ -102,12 +122,66 @@ def _subscription(spec: Spec) -> Problems:
 
 
 def _exclusive(spec: Spec) -> Problems:
+    if spec.node_security_groups and not spec.security_groups:
+        yield "node_security_groups", "needs security_groups, for the master"
+    if spec.http_proxy and not spec.http_proxy.startswith("http"):
+        yield "http_proxy", "must be an http or https URL"
     if spec.security_groups and spec.allow_from:
         yield "allow_from", "has no effect with security_groups, which osc never changes"
 
 
 def _variables(spec: Spec) -> Problems:
-    return (("vars", text) for text in owned_variables(spec.vars))
+    return owned_variables(spec.vars)
+
+
+def _brought_hosts(spec: Spec) -> Problems:
+    if not spec.master:
+        yield from ((name, "needs master") for name in ("nodes", "etcd") if getattr(spec, name))
+        return
+    if not spec.nodes:
+        yield "nodes", "needed with master; list the master too, to run pods on it"
+    elif set(spec.nodes) == {spec.master} and spec.dns == "bind":
+        yield (
+            "nodes",
+            "give a node besides the master, to run the name server; or use dns: external",
+        )
+    once = [*{spec.master, *spec.etcd} - {*spec.nodes}, *spec.nodes]
+    yield from _repeated(side for pair in once for side in set(sides(pair)))
+    for private, _ in map(sides, once) if spec.dns == "external" else ():
+        if len(private) > _LONGEST_HOSTNAME or ("." in private and "_" in private):
+            yield (
+                "nodes",
+                f"{private} cannot be a node's name: at most 63 letters, digits, '-' and '.'",
+            )
+
+
+def _etcd(spec: Spec) -> Problems:
+    members = len({spec.master, *spec.etcd}) if spec.master else spec.num_etcd
+    if members % 2 == 0:
+        yield (
+            "etcd" if spec.master else "num_etcd",
+            f"{members} members, counting the master, survive no more failures than {members - 1}; "
+            "use an odd number",
+        )
+
+
+def _files(spec: Spec) -> Problems:
+    # The installer takes another release's directory, if it finds one, for its own.
+    foreign = {release.config_dir for release in RELEASES.values()} - {spec.release.config_dir}
+    for name in ("master_files", "node_files", "etcd_files"):
+        for text in getattr(spec, name):
+            if any(f":{directory}/" in text for directory in foreign):
+                yield (
+                    name,
+                    f"{text}: {spec.ose_version} is configured in {spec.release.config_dir}",
+                )
+    if spec.ansible_archive and not (
+        spec.installer_archive or isinstance(spec.release.installer, GitInstaller)
+    ):
+        yield (
+            "ansible_archive",
+            f"needs installer_archive: {spec.ose_version} brings Ansible as a package",
+        )
 
 
 _RULES: tuple[Callable[[Spec], Problems], ...] = (
@@ -118,6 +192,9 @@ _RULES: tuple[Callable[[Spec], Problems], ...] = (
     _subscription,
     _exclusive,
     _variables,
+    _brought_hosts,
+    _etcd,
+    _files,
 )
 
 

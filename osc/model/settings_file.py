@@ -1,7 +1,8 @@
 """Reads YAML files of settings and of installer variables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,34 +13,58 @@ from osc.model.errors import UsageError
 MOST_BYTES = 1_000_000
 MOST_VALUES = 50_000  # aliases can multiply a small file without end
 MOST_DEPTH = 30
+_TYPED = ("vars", "identity_providers")
 
 
-def read_entries(path: Path, *, all_variables: bool = False) -> Iterator[tuple[str, Any, str]]:
-    """Yield each top-level key, its value and its place in the file.
-
-    Settings stay the text that was typed, so `3.10` is never 3.1. Only installer variables,
-    whose types matter to the installer, may be booleans and whole numbers.
-    """
-    root = _compose(path)
-    if root is None:
-        return
-    if not isinstance(root, yaml.MappingNode):
-        raise UsageError(f"{path} must hold lines of the form `name: value`.")
-    reader = _Reader(path)
-    for key, node in reader.pairs(root):
-        value = reader.value(node, typed=all_variables or key.value == "vars")
-        yield key.value, value, reader.place(key)
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    value: Any
+    place: str
+    inner_places: Mapping[str, str] = field(default_factory=dict)  # of a mapping's own keys
 
 
-def _compose(path: Path) -> yaml.Node | None:
+@dataclass
+class Contents:
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[UsageError] = field(default_factory=list)
+
+
+def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise UsageError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
-        root: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+            data = file.read(limit + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > limit:
+        raise UsageError(f"{path} is larger than the limit of {limit:,} bytes.")
+    return data
+
+
+def read_yaml(path: Path, data: bytes, *, all_variables: bool = False) -> Contents:
+    """Settings stay the text that was typed, so `3.10` is never 3.1.
+
+    Only what goes to the installer, to which types matter, may be a boolean or a whole number.
+    """
+    root, reader = _compose(path, data), _Reader(path)
+    if root is None or root.tag.endswith(":null"):
+        return Contents()
+    if not isinstance(root, yaml.MappingNode):
+        raise UsageError(f"{path} must hold lines of the form `name: value`.")
+    entries = []
+    for key, node in reader.pairs(root):
+        typed = all_variables or key.value.lower().replace("-", "_") in _TYPED
+        value = reader.value(node, typed=typed)
+        inner = node.value if isinstance(node, yaml.MappingNode) else ()
+        entries.append(
+            Entry(key.value, value, reader.place(key), {k.value: reader.place(k) for k, _ in inner})
+        )
+    return Contents(entries, reader.problems)
+
+
+def _compose(path: Path, data: bytes) -> yaml.Node | None:
+    try:
+        root: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -59,6 +84,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._values = 0
+        self.problems: list[UsageError] = []
 
     def place(self, node: yaml.Node) -> str:
         return f"{self._path}, line {node.start_mark.line + 1}"
@@ -69,7 +95,8 @@ class _Reader:
             if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
                 raise UsageError(f"{self.place(key)}: a key must be a plain name.")
             if key.value in seen:
-                raise UsageError(f"{self.place(key)}: {key.value} is given twice.")
+                self.problems.append(UsageError(f"{self.place(key)}: {key.value} is given twice."))
+                continue
             seen.add(key.value)
             yield key, value
 

@@ -4,14 +4,18 @@ import secrets
 import string
 from dataclasses import dataclass
 from ipaddress import IPv4Network
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from osc.model import values
+from osc.model.redaction import MASK
 from osc.model.releases import RELEASES, Release
 
 MOST_NODES = 500
+HTPASSWD = "HTPasswdPasswordIdentityProvider"
+_REGISTRY_ADDRESS = 5  # the API has the first of the service network
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Setting:
     has_flag: bool = True
     fixed: bool = False  # cannot change once the cluster exists
     stored: bool = True
+    holds_paths: bool = False  # in a file, they are relative to that file
 
     def describe(self, default: Any) -> str:
         """The help, with the default where that is short and the help does not tell it."""
@@ -45,8 +50,13 @@ class Spec(BaseModel):
 
     name: Annotated[
         values.ClusterName,
-        Setting("cluster", "ID", "The Environment ID. Default: testenv- and 8 random characters."),
-    ] = Field(default_factory=lambda: f"testenv-{random_text(8)}")
+        Setting(
+            "cluster", "ID", "The Environment ID. Default: the prefix and 8 random characters."
+        ),
+    ] = ""
+    name_prefix: Annotated[
+        values.NamePrefix, Setting("cluster", "TEXT", "The start of a generated ID.", stored=False)
+    ] = "testenv"
     ose_version: Annotated[
         values.ReleaseVersion,
         Setting("cluster", "X.Y", f"The release: {' or '.join(RELEASES)}.", "-v", fixed=True),
@@ -56,6 +66,46 @@ class Spec(BaseModel):
         Field(ge=1, le=MOST_NODES),
         Setting("cluster", "N", "Nodes besides the master.", fixed=True),
     ] = 2
+    num_etcd: Annotated[
+        int,
+        Field(ge=1, le=7),
+        Setting("cluster", "N", "etcd members, counting the one on the master.", fixed=True),
+    ] = 1
+
+    master: Annotated[
+        values.HostPair | None,
+        Setting("hosts", "HOST", "An address or a name, or 'PRIVATE|PUBLIC'.", "-m", fixed=True),
+    ] = None
+    nodes: Annotated[
+        values.HostPairs,
+        Field(max_length=MOST_NODES + 1),
+        Setting(
+            "hosts", "HOSTS", "The nodes. List the master too, to run pods on it.", "-n", fixed=True
+        ),
+    ] = ()
+    etcd: Annotated[
+        values.HostPairs,
+        Setting("hosts", "HOSTS", "etcd members besides the master.", "-e", fixed=True),
+    ] = ()
+    docker_disk: Annotated[
+        values.Device | None,
+        Setting("hosts", "DEVICE", "The disk for Docker. Default: the one blank disk.", fixed=True),
+    ] = None
+    ssh_user: Annotated[
+        values.LoginName | None,
+        Setting("hosts", "NAME", "root, or a user with sudo. Default: as ssh would.", fixed=True),
+    ] = None
+    ssh_port: Annotated[values.Port, Setting("ssh", "PORT", "Where sshd listens.", fixed=True)] = 22
+    ssh_key: Annotated[
+        values.FilePath | None,
+        Setting(
+            "ssh_access", "FILE", "Your key for your own hosts and the jump host.", holds_paths=True
+        ),
+    ] = None
+    ssh_jump: Annotated[
+        values.Jump | None,
+        Setting("ssh_access", "HOST", "Connect through this [USER@]HOST[:PORT]."),
+    ] = None
 
     key: Annotated[
         values.Line | None,
@@ -103,10 +153,27 @@ class Spec(BaseModel):
             "cloud", "NAMES", "Existing groups to use instead of the cluster's own.", fixed=True
         ),
     ] = ()
+    node_security_groups: Annotated[
+        values.Lines,
+        Setting(
+            "cloud", "NAMES", "Other existing groups for the nodes. Default: the same.", fixed=True
+        ),
+    ] = ()
 
     users: Annotated[
         values.Users, Setting("openshift", "NAMES", "Who can log in. Passwords are generated.")
     ] = {"joe": None, "alice": None}
+    identity_providers: Annotated[
+        tuple[values.Provider, ...],
+        Setting(
+            "openshift", "", "The master's identity providers. Default: htpasswd.", has_flag=False
+        ),
+    ] = ()
+    dns: Annotated[
+        Literal["bind", "external"],
+        BeforeValidator(lambda text: str(text).lower()),
+        Setting("openshift", "KIND", "bind, on the first node; or external, your own.", fixed=True),
+    ] = "bind"
     domain: Annotated[
         values.DnsName, Setting("openshift", "ZONE", "The hosts' DNS zone.", fixed=True)
     ] = "ose.example.com"
@@ -124,9 +191,6 @@ class Spec(BaseModel):
     service_network: Annotated[
         values.Network, Setting("openshift", "CIDR", "Addresses for services.", fixed=True)
     ] = IPv4Network("172.30.0.0/16")
-    ssh_port: Annotated[
-        values.Port, Setting("openshift", "PORT", "Where the image's sshd listens.", fixed=True)
-    ] = 22
     api_port: Annotated[
         values.Port, Setting("openshift", "PORT", "The API and the console.", fixed=True)
     ] = 8443
@@ -137,7 +201,30 @@ class Spec(BaseModel):
         values.Variables, Setting("openshift", "", "More installer variables.", has_flag=False)
     ] = {}
     vars_from: Annotated[
-        values.Paths, Setting("openshift", "FILES", "YAML files of more installer variables.")
+        values.Paths,
+        Setting("openshift", "FILES", "YAML files of more installer variables.", holds_paths=True),
+    ] = ()
+
+    http_proxy: Annotated[
+        values.Url | None, Setting("site", "URL", "The proxy for all that the hosts download.")
+    ] = None
+    no_proxy: Annotated[
+        values.Exemptions,
+        Setting("site", "NAMES", "What is reached directly, besides the cluster."),
+    ] = ()
+    ca_files: Annotated[
+        values.Paths, Setting("site", "FILES", "More CAs for the hosts to trust.", holds_paths=True)
+    ] = ()
+    master_files: Annotated[
+        values.Copies,
+        Setting("files", "PAIRS", "SOURCE:DESTINATION for the master.", holds_paths=True),
+    ] = ()
+    node_files: Annotated[
+        values.Copies,
+        Setting("files", "PAIRS", "The same for each host that takes pods.", holds_paths=True),
+    ] = ()
+    etcd_files: Annotated[
+        values.Copies, Setting("files", "PAIRS", "The same for each etcd member.", holds_paths=True)
     ] = ()
 
     repos: Annotated[
@@ -178,6 +265,14 @@ class Spec(BaseModel):
         "https://releases.ansible.com/ansible/ansible-1.9.4.tar.gz"
         "#sha256=972c2face49f1577bd0ff7989440bfe2820e66fb10d7579915cc536bccfa6fe3"
     )
+    installer_archive: Annotated[
+        values.FilePath | None,
+        Setting("sources", "FILE", "A .tar.gz of the installer, to use instead.", holds_paths=True),
+    ] = None
+    ansible_archive: Annotated[
+        values.FilePath | None,
+        Setting("sources", "FILE", "A .tar.gz of its Ansible, to use instead.", holds_paths=True),
+    ] = None
 
     source_image: Annotated[
         values.Line | None,
@@ -228,6 +323,41 @@ class Spec(BaseModel):
     @property
     def subscribes(self) -> bool:
         return bool(self.rhsm_username or self.rhsm_org)
+
+    @property
+    def registry_ip(self) -> str:
+        """Chosen by osc, so that it can be exempt from the proxy before the registry exists."""
+        return str(self.service_network[_REGISTRY_ADDRESS])
+
+    @property
+    def providers(self) -> list[dict[str, Any]]:
+        """As the installer takes them. The inventory adds the htpasswd file's path."""
+        default = {"name": "htpasswd_auth", "login": "true", "challenge": "true", "kind": HTPASSWD}
+        return [dict(provider) for provider in self.identity_providers] or [default]
+
+    @property
+    def uses_htpasswd(self) -> bool:
+        return any(provider["kind"] == HTPASSWD for provider in self.providers)
+
+    def proxy_for(self, url: str) -> str:
+        """For programs that take a proxy but no list of exemptions."""
+        name = f".{urlsplit(url).hostname}"
+        is_exempt = any(name.endswith("." + suffix.lstrip(".")) for suffix in self.no_proxy)
+        return "" if is_exempt else self.http_proxy or ""
+
+    def secrets(self) -> list[str]:
+        given = (self.rhsm_password, self.rhsm_activation_key, *self.users.values())
+        of_providers = [
+            str(p[key]) for p in self.providers for key in values.PROVIDER_SECRETS if key in p
+        ]
+        return [secret.get_secret_value() for secret in given if secret] + of_providers
+
+    def masked(self) -> dict[str, Any]:
+        """Every setting, fit to be shown."""
+        shown = self.model_dump(mode="json")
+        for provider in shown["identity_providers"]:
+            provider |= {key: MASK for key in values.PROVIDER_SECRETS if key in provider}
+        return shown | {"name": self.name or None}
 
     def to_store(self) -> dict[str, Any]:
         """What a later run starts from. Passwords are kept apart, or not at all."""

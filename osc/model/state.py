@@ -44,7 +44,7 @@ class Project:
 
 class State(BaseModel):
     format: int = FORMAT
-    project: Project
+    project: Project | None  # none for hosts that the user brought
     token: str = Field(default_factory=lambda: secrets.token_hex(8))  # in each resource's mark
     salt: str = Field(default_factory=lambda: secrets.token_hex(16))  # in each phase's digests
     settings: dict[str, Any] = {}
@@ -56,6 +56,10 @@ class State(BaseModel):
 
     def cluster(self, spec: Spec, hosts: tuple[Host, ...] | None = None) -> Cluster:
         return Cluster(spec, self.hosts if hosts is None else hosts, self.mtu)
+
+
+def stored_names(state_dir: Path) -> list[str]:
+    return sorted(file.parent.name for file in state_dir.glob("clusters/*/state.json"))
 
 
 class DamagedStateError(UsageError):

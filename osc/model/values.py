@@ -1,5 +1,6 @@
 """The kinds of value that settings hold, each with its own check and wording."""
 
+import os
 import re
 import unicodedata
 from ipaddress import IPv4Address, IPv4Network
@@ -7,12 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SecretStr, WithJsonSchema
 
 from osc.model.releases import RELEASES
 
 _DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
+PROVIDER_SECRETS = ("bindPassword", "clientSecret")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
@@ -105,6 +107,56 @@ def _not_a_template(value: JsonValue) -> JsonValue:
     return value
 
 
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"[\d.]+", text))
+
+
+def sides(pair: str) -> tuple[str, str]:
+    """The private and the public side of `HOST` or `PRIVATE|PUBLIC`."""
+    private, _, public = pair.partition("|")
+    return private.strip(), (public or private).strip()
+
+
+def _host_pair(text: str) -> str:
+    for side in sides(text):
+        try:
+            IPv4Address(side)
+        except ValueError:
+            if is_address(side) or not re.fullmatch(r"\w[\w.-]*", side, re.ASCII):
+                raise ValueError(
+                    f"{text!r} is not HOST or 'PRIVATE|PUBLIC', by name or IPv4 address"
+                ) from None
+    return "|".join(dict.fromkeys(sides(text)))
+
+
+def _between_commas(value: Any) -> Any:
+    """Read a list of which an item may hold a space."""
+    return (
+        [item.strip() for item in value.split(",") if item.strip()]
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(os.path.expanduser(_one_line(str(path))))).absolute()  # noqa: PTH111
+
+
+def _copy(text: str) -> str:
+    source, _, destination = _one_line(text).rpartition(":")
+    if not source or not destination.startswith("/"):
+        raise ValueError(f"{text!r} is not SOURCE:/DESTINATION")
+    return f"{_absolute(Path(source))}:{destination}"
+
+
+def _provider(provider: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if not all(isinstance(provider.get(key), str) for key in ("name", "kind")):
+        raise ValueError("each provider needs a name and a kind")
+    # A secret that looks like a number is still text.
+    secrets = {key: str(provider[key]) for key in PROVIDER_SECRETS if key in provider}
+    return {"login": "true", "challenge": "true", **provider, **secrets}
+
+
 Line = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_one_line)]
 Secret = Annotated[SecretStr, Field(max_length=1024), AfterValidator(_secret)]
 ClusterName = Annotated[
@@ -114,7 +166,8 @@ ClusterName = Annotated[
         "a name of at most 48 letters, digits, '.', '_' and '-' that starts with a letter or digit",
     ),
 ]
-ReleaseVersion = Annotated[str, AfterValidator(_release)]
+NamePrefix = Annotated[ClusterName, Field(max_length=39)]
+ReleaseVersion = Annotated[str, AfterValidator(_release), Field(examples=list(RELEASES))]
 DnsName = Annotated[
     str,
     AfterValidator(lambda text: text.lower().removesuffix(".")),
@@ -129,7 +182,7 @@ Archive = Annotated[
 ]
 Network = Annotated[IPv4Network, BeforeValidator(_network)]
 Port = Annotated[int, Field(ge=1, le=65535)]
-Seconds = Annotated[int, BeforeValidator(seconds)]
+Seconds = Annotated[int, BeforeValidator(seconds), WithJsonSchema({"type": "string"})]
 
 Lines = Annotated[tuple[Line, ...], BeforeValidator(words)]
 Urls = Annotated[tuple[Url, ...], BeforeValidator(words)]
@@ -140,14 +193,30 @@ UserName = Annotated[
     str, _matching(r"\w[\w.@+-]{0,62}", "a user name of letters, digits and . _ @ + -")
 ]
 Users = Annotated[
-    dict[UserName, Secret | None], BeforeValidator(_users), Field(min_length=1, max_length=1000)
+    dict[UserName, Secret | None],
+    BeforeValidator(_users),
+    Field(min_length=1, max_length=1000),
+    WithJsonSchema({"type": ["object", "array", "string"]}),
 ]
 Variables = dict[
     Annotated[str, _matching(r"[A-Za-z_]\w*", "a variable name")],
     Annotated[JsonValue, AfterValidator(_not_a_template)],
 ]
-Paths = Annotated[
-    tuple[Path, ...],
-    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
-    AfterValidator(lambda paths: tuple(path.expanduser().absolute() for path in paths)),
+FilePath = Annotated[Path, AfterValidator(_absolute)]
+Paths = Annotated[tuple[FilePath, ...], BeforeValidator(_between_commas)]
+Copies = Annotated[
+    tuple[Annotated[str, AfterValidator(_copy)], ...], BeforeValidator(_between_commas)
+]
+
+HostPair = Annotated[str, AfterValidator(_host_pair)]
+HostPairs = Annotated[tuple[HostPair, ...], BeforeValidator(_between_commas)]
+LoginName = Annotated[str, _matching(r"\w[\w.-]{0,31}", "a user name")]
+Jump = Annotated[str, _matching(r"(\w[\w.-]*@)?\w[\w.-]*(:\d{1,5})?", "[USER@]HOST[:PORT]")]
+Device = Annotated[str, _matching(r"/dev/[\w/.:+-]+", "a device such as /dev/sdb")]
+Exemptions = Annotated[
+    tuple[Annotated[str, _matching(r"[\w.:/-]+", "a host name, a .domain or an address")], ...],
+    BeforeValidator(words),
+]
+Provider = Annotated[
+    dict[str, JsonValue], AfterValidator(_not_a_template), AfterValidator(_provider)
 ]

@@ -2,14 +2,15 @@
 
 import json
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import urllib3
 
-from osc.model.cluster import Cluster
+from osc.model.cluster import Cluster, Host
 
+Locate = Callable[[Host, int], tuple[str, int]]  # where to dial for a port of a host
 _TIMEOUT_S = 10
 _OPENSHIFT_KINDS = (
     "buildconfigs", "builds", "deploymentconfigs", "imagestreams", "projectrequests", "projects",
@@ -31,12 +32,13 @@ def path_of(kind: str, namespace: str = "", name: str = "") -> str:
 
 
 class Api:
-    def __init__(self, cluster: Cluster, ca: Path, admin_certificate: Path) -> None:
+    def __init__(self, cluster: Cluster, ca: Path, admin_certificate: Path, locate: Locate) -> None:
         self.cluster = cluster
+        self._master = locate(cluster.master, cluster.spec.api_port)
         self._admin = self._master_pool(ca, admin_certificate)
         # A client certificate would win over any password or token in the request.
         self._anyone = self._master_pool(ca, None)
-        self._router = urllib3.HTTPConnectionPool(cluster.infra.public_ip, cluster.spec.router_port)
+        self._router = urllib3.HTTPConnectionPool(*locate(cluster.infra, cluster.spec.router_port))
 
     def _master_pool(self, ca: Path, certificate: Path | None) -> urllib3.HTTPConnectionPool:
         context = ssl.create_default_context(cafile=ca)
@@ -44,12 +46,10 @@ class Api:
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if certificate:
             context.load_cert_chain(certificate)
-        master = self.cluster.master
         return urllib3.HTTPSConnectionPool(
-            master.public_ip,
-            self.cluster.spec.api_port,
+            *self._master,
             ssl_context=context,
-            server_hostname=master.hostname,
+            server_hostname=self.cluster.master.hostname,
         )
 
     def as_anyone(

@@ -39,9 +39,11 @@ def run_checks(
     check("registry", lambda wait: wait(lambda: probes.deployed(api, probes.REGISTRY)))
     check("router", lambda wait: wait(lambda: probes.deployed(api, "router")))
     check("route", lambda _: _route(api, patience_s, progress))
-    check("login", lambda wait: _logins(api, wait, accounts))
-    user = next(iter(accounts))
-    check("wrong-password", lambda wait: wait(lambda: probes.refuses_wrong_password(api, user)))
+    if accounts:  # else another identity provider has the users, and osc knows no password
+        check("login", lambda wait: _logins(api, wait, accounts))
+    if accounts and len(api.cluster.spec.providers) == 1:  # another provider may take any password
+        user = next(iter(accounts))
+        check("wrong-password", lambda wait: wait(lambda: probes.refuses_wrong_password(api, user)))
     if s2i:
         check("s2i", partial(build_and_fetch, api), patience_s * _BUILD_PATIENCE)
     return checks

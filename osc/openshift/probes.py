@@ -28,7 +28,7 @@ def unready_nodes(api: Api) -> dict[str, str]:
     nodes = {node["metadata"]["name"]: node for node in api.items(path_of("nodes"))}
     return {
         host.hostname: "is not Ready" if host.hostname in nodes else "has not registered"
-        for host in api.cluster.hosts
+        for host in api.cluster.nodes
         if not _is_ready(nodes.get(host.hostname, {}))
     }
 
@@ -37,7 +37,7 @@ def nodes_ready(api: Api) -> str:
     if unready := [f"{name} {trouble}" for name, trouble in unready_nodes(api).items()]:
         more = f"; and {len(unready) - 5} more" if len(unready) > 5 else ""
         raise NotYetError("; ".join(unready[:5]) + more)
-    return f"all {len(api.cluster.hosts)} are Ready"
+    return f"all {len(api.cluster.nodes)} are Ready"
 
 
 def deployed(api: Api, name: str, namespace: str = "default") -> str:

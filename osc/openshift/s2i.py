@@ -54,19 +54,28 @@ def _create_application(api: Api, project: str, builder: str) -> None:
     output = {"kind": "ImageStreamTag", "name": f"{_APP}:latest"}
     labels = {"deploymentconfig": _APP}
     builder_tag = builder if ":" in builder else f"{builder}:latest"
+    proxy = spec.proxy_for(spec.s2i_repo)
+    git_proxy = {"httpProxy": proxy, "httpsProxy": proxy} if proxy else {}
+    environment = [
+        {"name": name, "value": value} for name, value in api.cluster.proxy_environment.items()
+    ]
     objects = {
         "ImageStream": {},
         "BuildConfig": {
             "triggers": [],
-            "source": {"type": "Git", "git": {"uri": spec.s2i_repo, "ref": spec.s2i_ref or ""}},
+            "source": {
+                "type": "Git",
+                "git": {"uri": spec.s2i_repo, "ref": spec.s2i_ref or "", **git_proxy},
+            },
             "strategy": {
                 "type": "Source",
                 "sourceStrategy": {
+                    "env": environment,
                     "from": {
                         "kind": "ImageStreamTag",
                         "namespace": "openshift",
                         "name": builder_tag,
-                    }
+                    },
                 },
             },
             "output": {"to": output},

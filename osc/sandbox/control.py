@@ -77,6 +77,7 @@ class Sandbox:
             "OS_CLIENT_SECURE_FILE": str(paths.secure),
             "OSC_STATE_DIR": str(paths.state),
             HOME_VARIABLE: str(self._home),
+            "OSC_SANDBOX_KEY": str(paths.key),
             "no_proxy": ",".join(filter(None, dict.fromkeys(bypassed))),
             **description.settings,
         }

@@ -101,20 +101,20 @@ def serve(
     return handle
 
 
-def fetch(url: str) -> tuple[int, bytes]:
+def fetch(url: str, proxy: str = "") -> tuple[int, bytes]:
     """GET a URL for a rehearsal host, to which nothing but loopback exists. Raises OSError."""
-    parts = urlsplit(url)
+    parts = urlsplit(proxy or url)
     try:
         local = ipaddress.ip_address(parts.hostname or "").is_loopback
     except ValueError:
         local = False
-    if not local or parts.scheme != "http":
+    if not local or parts.scheme != "http" or not url.startswith("http:"):
         raise OSError(
             f"Could not reach {parts.scheme}://{parts.netloc}: a rehearsal has only loopback HTTP"
         )
     connection = HTTPConnection(parts.netloc, timeout=10)
     try:
-        connection.request("GET", parts.path + (f"?{parts.query}" if parts.query else ""))
+        connection.request("GET", url if proxy else url.removeprefix(f"http://{parts.netloc}"))
         response = connection.getresponse()
         return response.status, response.read()
     finally:

@@ -1,5 +1,6 @@
 """Ways into a cluster: its users' passwords, and a shell on its hosts."""
 
+import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -24,15 +25,19 @@ def shell(context: Context, name: str, host_name: str, command: Sequence[str]) -
     hosts = [
         h
         for h in cluster.hosts
-        if host_name.lower() in (h.name, h.hostname, h.private_ip, h.public_ip)
+        if host_name.lower()
+        in (h.name, h.hostname, h.private_ip, h.public_ip, h.ssh_target.lower())
     ]
     if not hosts:
         raise UsageError(
             f"{name} has no host {host_name!r}; it has {', '.join(h.name for h in cluster.hosts)}.",
             remedy=f"Put a command after `--`, as in `osc ssh {name} -- uptime`.",
         )
-    terminal = ["-t"] if command and sys.stdin.isatty() and sys.stdout.isatty() else []
-    with Ssh(hosts, cluster.spec.ssh_port, directory) as ssh:
-        return subprocess.call(
-            [*ssh.argv(hosts[0], "-o", "ControlPath=none", *terminal), "--", *command]
-        )
+    terminal = ["-t"] if sys.stdin.isatty() and (sys.stdout.isatty() or not command) else []
+    with Ssh(hosts, cluster.spec, directory) as ssh:
+        script = " ".join(command)  # as ssh itself joins them
+        if ssh.config.user(hosts[0]) != "root":
+            words = ["sudo", "-H", "sh", "-c", script] if command else ["sudo", "-i"]
+            script = shlex.join(words) if terminal else ssh.as_root(hosts[0], script or "sh")
+        argv = ssh.argv(hosts[0], "-o", "ControlPath=none", *terminal)
+        return subprocess.call([*argv, "--", script] if script else argv)

@@ -25,9 +25,9 @@ from osc.cloud.snapshots import stop_server, take_snapshot
 from osc.hosts import baking
 from osc.hosts.fleet import make_contact
 from osc.hosts.ssh import Ssh, require_client
-from osc.model.cluster import Host
+from osc.model.cluster import Cluster, Host
+from osc.model.materials import Materials, prepare
 from osc.model.report import Report
-from osc.model.settings import resolve
 from osc.model.spec import Spec, random_text
 from osc.model.state import ClusterDirectory, State
 from osc.workflows.context import Context
@@ -38,9 +38,16 @@ from osc.workflows.temporary import removed_afterwards
 
 def build_image(context: Context) -> None:
     report = context.report
-    spec = resolve(context.given)
+    spec, materials = prepare(context.given)
     # No volumes: a snapshot holds only the root disk, and only a local one gives a plain image.
-    spec = spec.with_changes(name=f"image-{random_text(8)}", volume_size=0, boot_volume_size=0)
+    spec = spec.with_changes(
+        name=f"image-{random_text(8)}",
+        master=None,
+        nodes=(),
+        etcd=(),
+        volume_size=0,
+        boot_volume_size=0,
+    )
     directory, source = context.directory(spec.name), PackageSource(spec, report.progress)
     report.progress.say(f"Builder {spec.name}: a base image for OpenShift {spec.ose_version}")
 
@@ -50,7 +57,9 @@ def build_image(context: Context) -> None:
         state = State(project=cloud.project, settings=spec.to_store())
         facts = {"release": spec.ose_version, "hosts": "1", "purpose": BUILDER}
         blueprint = draw(
-            Mark(spec.name, state.token, facts=facts), spec, [Host(BUILDER, BUILDER, (), {})]
+            Mark(spec.name, state.token, facts=facts),
+            spec,
+            [Host(BUILDER, BUILDER, (), {}, ssh_port=spec.ssh_port)],
         )
         order = check_order(
             cloud, blueprint, Snapshot(), partial(source_image, cloud, spec), source.problems()
@@ -66,13 +75,13 @@ def build_image(context: Context) -> None:
         directory.save(state)
         state.hosts = fulfil(order, directory, report, "Create the builder")
         directory.save(state)
-        packages = _bake(order, state.hosts[0], directory, secret, report)
+        packages = _bake(order, state.cluster(spec), materials, directory, secret, report)
         with report.step("snapshot", "Take the snapshot") as step:
             step.changed = True
             server = order.snapshot.get(Kind.SERVER, BUILDER)
             stop_server(cloud, server, spec.boot_timeout)
             image = take_snapshot(cloud, server, _free_name(cloud, spec), report.progress)
-            _certify(cloud, image, spec, order.site.image, packages)
+            _certify(cloud, image, spec, order.site.image, baking.digest(spec, materials), packages)
         report.facts["image"] = {
             "id": image.id,
             "name": image.name,
@@ -81,17 +90,22 @@ def build_image(context: Context) -> None:
 
 
 def _bake(
-    order: Order, host: Host, directory: ClusterDirectory, secret: str, report: Report
+    order: Order,
+    cluster: Cluster,
+    materials: Materials,
+    directory: ClusterDirectory,
+    secret: str,
+    report: Report,
 ) -> list[str]:
     spec = order.blueprint.spec
-    with Ssh([host], spec.ssh_port, directory) as ssh:
+    with Ssh(cluster.hosts, spec, directory) as ssh:
         with report.step("connect", "Connect to the builder"):
             make_contact(ssh, spec.boot_timeout, report.progress)
         with report.step("bake", "Install, update and clean up") as step:
             step.changed = True
             if spec.subscribes:
                 order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="yes")
-            packages = baking.bake(spec, host, ssh, secret, report.progress)
+            packages = baking.bake(cluster, materials, ssh, secret, report.progress)
             if spec.subscribes:
                 order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="no")
     return packages
@@ -105,14 +119,16 @@ def _free_name(cloud: Cloud, spec: Spec) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _certify(cloud: Cloud, image: Image, spec: Spec, source: Image, packages: list[str]) -> None:
+def _certify(
+    cloud: Cloud, image: Image, spec: Spec, source: Image, digest: str, packages: list[str]
+) -> None:
     """One update turns an unfinished snapshot into a candidate, and drops what it inherited."""
     build = image.new_record(
         release=spec.ose_version,
         source=source.id,
         user=cloud.user_id,
         osc=__version__,
-        digest=baking.digest(spec),
+        digest=digest,
         at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
     )
     dropped = dict.fromkeys((METADATA_KEY, TEST, PROMOTION, FORMER_NAME))

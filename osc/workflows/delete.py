@@ -13,7 +13,9 @@ from osc.cloud.snapshots import remove_unfinished_images
 from osc.hosts.ssh import Ssh
 from osc.hosts.subscriptions import release_subscriptions
 from osc.model.errors import CloudError, OscError, UsageError, raise_together
+from osc.model.given import Given
 from osc.model.report import Report
+from osc.model.settings import resolve
 from osc.model.state import ClusterDirectory, DamagedStateError, State
 from osc.workflows.context import Context, refuse_other_project
 
@@ -24,13 +26,19 @@ def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
     with ExitStack() as locks:
         for directory in () if context.dry_run else directories:
             locks.enter_context(directory.lock(if_writable=True))
-        cloud = context.connect()
         states = {directory: _readable_state(directory) for directory in directories}
+        report.facts |= {"clusters": [], "still_subscribed": []}
+        for directory in [d for d, state in states.items() if state and not state.project]:
+            _forget(directory, context, ask=ask)
+            del states[directory]
+        if not (directories := list(states)):
+            return
+        cloud = context.connect()
         for directory, state in states.items():
             refuse_other_project(directory.name, state, cloud)
         everything = observe(cloud)
         doomed = {d: _own(everything.named(d.name), d, states[d], report) for d in directories}
-        report.facts |= {"project": str(cloud.project), "clusters": [], "still_subscribed": []}
+        report.facts["project"] = str(cloud.project)
         found = [directory.name for directory in directories if doomed[directory]]
         if found and ask and not context.dry_run and report.progress.can_ask:
             servers = sum(len(snapshot.of(Kind.SERVER)) for snapshot in doomed.values())
@@ -82,6 +90,22 @@ def dismantle(
     directory.remove(keep_logs=keep_logs)
 
 
+def _forget(directory: ClusterDirectory, context: Context, *, ask: bool) -> None:
+    """Hosts that the user brought are not osc's to remove."""
+    progress = context.report.progress
+    if not context.dry_run:
+        if (
+            ask
+            and progress.can_ask
+            and not progress.confirm(f"Forget {directory.name}, and its passwords?")
+        ):
+            raise UsageError("Nothing was deleted.")
+        directory.remove()
+    context.report.facts["clusters"].append(
+        {"id": directory.name, "state": "forgotten", "changes": []}
+    )
+
+
 def _readable_state(directory: ClusterDirectory) -> State | None:
     try:
         return directory.load()
@@ -111,7 +135,7 @@ def _unsubscribe(
         servers.keys() - {h.server_id for h in hosts}, "This machine has no key for it."
     )
     if state and hosts:
-        with Ssh(hosts, state.settings["ssh_port"], directory) as ssh:
+        with Ssh(hosts, resolve(Given(), state.settings), directory) as ssh:
             reasons |= {
                 host.server_id: why for host, why in release_subscriptions(ssh, hosts).items()
             }

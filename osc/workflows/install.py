@@ -1,15 +1,14 @@
 """Takes hosts through the phases that they need, and verifies the result."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from osc.hosts.fleet import Fleet, make_contact
 from osc.hosts.phases import INSTALL, PHASES, POST, PREP, Phase
 from osc.hosts.ssh import Ssh
 from osc.model.cluster import Cluster
 from osc.model.errors import CheckError, InstallerError, OscError, UsageError, raise_together
+from osc.model.materials import Materials
 from osc.model.report import Report
 from osc.model.state import ClusterDirectory, State
 from osc.workflows.package_source import PackageSource
@@ -41,7 +40,7 @@ class Selection:
 class Installation:
     directory: ClusterDirectory
     state: State
-    variables: Mapping[str, Any]
+    materials: Materials
     source: PackageSource
     report: Report
 
@@ -77,10 +76,10 @@ class Installation:
         return [name for name in selection.phases if name in names]
 
     def _ssh(self) -> Ssh:
-        return Ssh(self.cluster.hosts, self.cluster.spec.ssh_port, self.directory)
+        return Ssh(self.cluster.hosts, self.cluster.spec, self.directory)
 
     def _fleet(self, ssh: Ssh) -> Fleet:
-        return Fleet(self.cluster, self.state, self.variables, ssh, self.report.progress)
+        return Fleet(self.cluster, self.state, self.materials, ssh, self.report.progress)
 
     def _run_phase(
         self, phase: Phase, fleet: Fleet, ssh: Ssh, selection: Selection, secret: str

@@ -1,9 +1,9 @@
 """Makes sure that hosts will have somewhere to get packages from."""
 
 from osc.model.errors import OscError, UsageError
+from osc.model.given import variable_of
 from osc.model.redaction import protect
 from osc.model.report import Progress
-from osc.model.settings import variable_of
 from osc.model.spec import Spec
 
 

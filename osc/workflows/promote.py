@@ -132,7 +132,15 @@ def _prove(context: Context, cloud: Cloud, image: Image, release: Release) -> No
 
     name = f"test-{random_text(8)}"
     given = context.given.overridden(
-        name=name, image=image.id, num_nodes=1, ose_version=release.version
+        name=name,
+        image=image.id,
+        num_nodes=1,
+        num_etcd=1,
+        dns="bind",
+        master="",
+        nodes="",
+        etcd="",
+        ose_version=release.version,
     )
     trial = Report(context.report.progress, steps=context.report.steps)
     with removed_afterwards(cloud, context.directory(name), context.report):

@@ -15,7 +15,7 @@ from osc.hosts.ssh import require_client
 from osc.model.cluster import lay_out
 from osc.model.credentials import accounts_for
 from osc.model.errors import CloudError, OscError, UsageError
-from osc.model.settings import cluster_name, installer_variables, refuse_changes, resolve
+from osc.model.settings import cluster_name, refuse_changes
 from osc.model.spec import Spec
 from osc.model.state import ClusterDirectory, State
 from osc.workflows.context import Context, refuse_other_project
@@ -30,12 +30,20 @@ def provision(context: Context, selection: Selection, *, existing: str | None = 
     directory = context.directory(cluster_name(context.given) if existing is None else existing)
     with nullcontext() if context.dry_run else directory.lock():
         stored = directory.load() if existing is None else directory.require()
-        spec = resolve(context.given.named(directory.name), stored.settings if stored else None)
-        variables = installer_variables(spec)
-        report.id, report.ose_version = spec.name, spec.ose_version
-        report.progress.say(
-            f"Cluster {spec.name}: OpenShift {spec.ose_version} on {spec.num_nodes + 1} hosts"
-        )
+        if stored and not stored.project:
+            raise UsageError(
+                f"name: {directory.name} is a cluster on hosts of your own.",
+                remedy=f"Use `osc install {directory.name}`.",
+            )
+        spec, materials = context.settings_for(directory.name, stored)
+        if spec.master:
+            raise UsageError(
+                context.given.describe("master", "provision makes its own hosts"),
+                remedy="For hosts that you already have, use `osc install`.",
+            )
+        size = len(lay_out(spec))
+        report.progress.say(f"Cluster {spec.name}: OpenShift {spec.ose_version} on {size} hosts")
+        context.warn(materials)
         source = PackageSource(spec, report.progress)
 
         with report.step("check", "Check the settings and the cloud"):
@@ -45,18 +53,17 @@ def provision(context: Context, selection: Selection, *, existing: str | None = 
                     f"{spec.name} lacks servers.", remedy=f"Run `osc provision --name={spec.name}`."
                 )
         hosts = order.blueprint.located(order.snapshot)
-        report.cluster = state.cluster(spec, hosts) if len(hosts) > spec.num_nodes else None
+        report.cluster = state.cluster(spec, hosts) if len(hosts) == size else None
+        installation = Installation(directory, state, materials, source, report)
         if context.dry_run:
-            _foresee(
-                context, order, Installation(directory, state, variables, source, report), selection
-            )
+            _foresee(context, order, installation, selection)
             return
         if selection.phases and order.changes.to_create(Kind.SERVER):
             source.secret()  # ask now, so that the user can walk away
 
         _create(order, directory, state, context)
         if selection.phases:
-            _install(order, Installation(directory, state, variables, source, report), selection)
+            _install(order, installation, selection)
 
 
 def _check(
@@ -72,8 +79,9 @@ def _check(
     refuse_other_project(spec.name, stored, cloud)
     namesakes = observe(cloud).named(spec.name)
     state = stored or State(project=cloud.project)
-    facts = {"release": spec.ose_version, "hosts": str(spec.num_nodes + 1)}
-    blueprint = draw(Mark(spec.name, state.token, facts=facts), spec, lay_out(spec))
+    hosts = lay_out(spec)
+    facts = {"release": spec.ose_version, "hosts": str(len(hosts))}
+    blueprint = draw(Mark(spec.name, state.token, facts=facts), spec, hosts)
     snapshot = namesakes.owned_by(blueprint.owner)
     if namesakes and not snapshot:
         raise NameTakenError(spec.name)
@@ -81,7 +89,7 @@ def _check(
         raise UsageError(f"name: {spec.name} is an image builder, not a cluster.")
     if snapshot:
         refuse_changes(spec, state.settings)
-        context.report.resumable = True
+        context.report.resume = ("provision", f"--name={spec.name}")
     else:
         state.image_id, state.hosts, state.verified = "", (), False
     state.accounts = accounts_for(spec, state.accounts)
@@ -107,7 +115,7 @@ def _create(order: Order, directory: ClusterDirectory, state: State, context: Co
     if order.site:
         state.image_id, state.mtu = order.site.image.id, order.site.mtu
     directory.save(state)  # the token first: whatever is made next can be traced to this directory
-    report.resumable = True
+    report.resume = ("provision", f"--name={spec.name}")
     state.hosts = fulfil(order, directory, report, "Create the servers")
     directory.save(state)
     report.cluster, report.state = state.cluster(spec), "created"

@@ -4,28 +4,33 @@ import json
 from pathlib import Path
 
 from osc.model import render, rules
-from osc.model.cluster import from_addresses
+from osc.model.cluster import Cluster, lay_out
 from osc.model.credentials import accounts_for
 from osc.model.errors import UsageError, raise_together
 from osc.model.files import write_private
-from osc.model.settings import installer_variables, resolve
-from osc.model.values import words
+from osc.model.materials import prepare
+from osc.model.values import is_address
 from osc.workflows.context import Context
 
 
-def render_files(context: Context, master: str, nodes: str, output: Path) -> None:
-    cluster = from_addresses(resolve(context.given), master, words(nodes))
-    spec = cluster.spec
-    problems = [
-        *rules.broken(spec),
-        *rules.overlapping_hosts(spec, (h.private_ip for h in cluster.hosts)),
-    ]
-    raise_together([UsageError(f"{setting}: {text}.") for setting, text in problems])
+def render_files(context: Context, output: Path) -> None:
+    spec, materials = prepare(context.given)
+    context.warn(materials)
+    if not spec.master:
+        raise UsageError("master: needed, with nodes.", remedy="See `osc render --help`.")
+    cluster = Cluster(spec, lay_out(spec))
+    if names := [
+        a for h in cluster.hosts for a in (h.private_ip, h.public_ip) if not is_address(a)
+    ]:
+        raise UsageError(f"render looks up no names, so give the address of {names[0]}.")
+    problems = rules.host_addresses(spec, [host.private_ip for host in cluster.hosts])
+    raise_together([context.given.problem(key, text) for key, text in problems])
+
     accounts = accounts_for(spec, {})
     files = {
-        "inventory": render.inventory(cluster, accounts, installer_variables(spec)),
+        "inventory": render.inventory(cluster, accounts, materials.variables),
         "htpasswd": render.htpasswd(cluster, accounts),
-        **render.name_server_files(cluster),
+        **(render.name_server_files(cluster) if spec.dns == "bind" else {}),
     }
     if generated := {user: accounts[user].password for user in accounts if not spec.users[user]}:
         files["passwords.json"] = json.dumps(generated, indent=2) + "\n"
@@ -34,5 +39,4 @@ def render_files(context: Context, master: str, nodes: str, output: Path) -> Non
             write_private(output / name, text)
     except OSError as error:
         raise UsageError(f"--output: cannot write to {output}: {error.strerror}.") from error
-    context.report.ose_version = spec.ose_version
     context.report.facts["files"] = [str(output / name) for name in files]

@@ -1,103 +1,109 @@
-"""What the cloud and the hosts say about clusters. Changes nothing."""
+"""What the cloud and the hosts say about a cluster, beside its settings. Changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from osc.cloud.blueprint import Blueprint, draw
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import plan
-from osc.cloud.resources import ANCHOR, BUILDER, Kind, Snapshot
+from osc.cloud.resources import BUILDER, Kind, Snapshot
 from osc.hosts.fleet import Fleet
 from osc.hosts.phases import PHASES
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import Cluster, lay_out
+from osc.model.cluster import Cluster, Host, lay_out
+from osc.model.credentials import accounts_for
 from osc.model.errors import DriftError, UsageError
+from osc.model.given import Given
+from osc.model.materials import read_materials
 from osc.model.report import Report
-from osc.model.settings import installer_variables, resolve
+from osc.model.settings import impossible_changes, resolve
+from osc.model.spec import Spec
 from osc.model.state import ClusterDirectory, State
 from osc.workflows.context import Context, refuse_other_project
 
 Drift = dict[str, Any]
 
 
-def list_clusters(context: Context) -> None:
-    cloud = context.connect()
-    context.report.facts["project"] = str(cloud.project)
-    context.report.facts["clusters"] = [
-        {
-            "id": name,
-            "ose_version": snapshot.facts.get("release"),
-            "state": _state(snapshot),
-            "purpose": snapshot.facts.get("purpose", "cluster"),
-            "image_id": snapshot.facts.get("image"),
-            "servers": len(snapshot.of(Kind.SERVER)),
-            "created_at": min(
-                filter(None, (r.created_at for r in snapshot.of(Kind.GROUP))), default=None
-            ),
-            "expires_at": snapshot.facts.get("expires"),
-        }
-        for name, snapshot in observe(cloud).by_cluster().items()
-    ]
-
-
 def status(context: Context, name: str, *, check: bool) -> None:
     report, directory = context.report, context.directory(name)
-    state, cloud = directory.load(), context.connect()
+    state = directory.load()
+    drift: list[Drift] = []
+    if not state:
+        _from_the_cloud_alone(context, name)
+        drift.append(
+            _drift("connect", "this machine has no keys for the hosts, so their phases are unknown")
+        )
+    else:
+        spec = _settings(context.given.named(name), state, drift)
+        report.id, report.ose_version = name, spec.ose_version
+        report.cluster, report.state = state.cluster(spec), "ready" if state.verified else "created"
+        running: Sequence[Host] = state.hosts
+        if state.project:
+            snapshot, blueprint = (
+                _observe(context, name, state),
+                draw(Mark(name, ""), spec, lay_out(spec)),
+            )
+            _describe(snapshot, state.cluster(spec, blueprint.located(snapshot)), report)
+            drift += _cloud_drift(blueprint, snapshot)
+            running = [
+                h for h in report.cluster.hosts if report.facts["servers"][h.name] == "ACTIVE"
+            ]
+        # The phases' inputs hold every host's address.
+        if len(report.cluster.hosts) == len(lay_out(spec)):
+            drift += _host_drift(running, directory, state, context)
+    report.facts["drift"] = drift
+    if check and (drift or report.state != "ready"):
+        has_cloud_drift = any(entry["phase"] == "create" for entry in drift)
+        command = f"provision --name={name}" if has_cloud_drift else f"install {name}"
+        raise DriftError(
+            f"{name} is {'not current' if drift else report.state}.", remedy=f"Run `osc {command}`."
+        )
+
+
+def _settings(given: Given, state: State, drift: list[Drift]) -> Spec:
+    """The settings that `install` would use now, less the changes that it would refuse."""
+    refused = impossible_changes(resolve(given, state.settings), state.settings)
+    drift += [_drift("settings", error.cause) for error in refused.values()]
+    return resolve(
+        given.overridden(**{name: state.settings[name] for name in refused}), state.settings
+    )
+
+
+def _observe(context: Context, name: str, state: State | None) -> Snapshot:
+    cloud = context.connect()
     refuse_other_project(name, state, cloud)
     snapshot = observe(cloud).named(name)
-    if state:
-        snapshot = snapshot.owned_by(Mark(name, state.token))
-    elif not snapshot:
+    if not (state or snapshot):
         raise UsageError(
             f"There is no cluster named {name} in {cloud.project}.", remedy="See `osc list`."
         )
-
     if snapshot.facts.get("purpose") == BUILDER:
         raise UsageError(
             f"{name} is an image builder, not a cluster.",
             remedy=f"If its build is no longer running, remove it with `osc delete {name}`.",
         )
+    return snapshot.owned_by(Mark(name, state.token)) if state else snapshot
 
-    # Without local state, the anchor tells enough to lay out the hosts, though not their zone.
-    nodes = int(snapshot.facts.get("hosts", 2)) - 1
-    guess = {
-        "name": name,
-        "ose_version": snapshot.facts.get("release", ""),
-        "num_nodes": max(nodes, 1),
-    }
-    spec = resolve(context.given.about(), state.settings if state else guess)
-    blueprint = draw(Mark(name, ""), spec, lay_out(spec))
-    report.id, report.ose_version, report.state = name, spec.ose_version, _state(snapshot)
-    report.cluster = Cluster(spec, blueprint.located(snapshot))
+
+def _from_the_cloud_alone(context: Context, name: str) -> None:
+    """The marks tell enough to lay out the hosts, though not their zone."""
+    snapshot = _observe(context, name, None)
+    parts = [port.part for port in snapshot.of(Kind.PORT)]
+    spec = Spec(name=name).with_changes(
+        num_nodes=sum(part.startswith("node") for part in parts),
+        num_etcd=1 + sum(part.startswith("etcd") for part in parts),
+        dns="bind" if snapshot.find(Kind.GROUP, "dns") else "external",
+    )
+    hosts = draw(Mark(name, ""), spec, lay_out(spec)).located(snapshot)
+    context.report.id, context.report.ose_version = name, snapshot.facts.get("release", "")
+    _describe(snapshot, Cluster(spec, tuple(host.without_zone() for host in hosts)), context.report)
+
+
+def _describe(snapshot: Snapshot, cluster: Cluster, report: Report) -> None:
+    report.cluster, report.state = cluster, snapshot.state
     report.facts["image_id"] = snapshot.facts.get("image")
     report.facts["servers"] = {server.part: server.status for server in snapshot.of(Kind.SERVER)}
-    if state:
-        report.cluster = state.cluster(spec, report.cluster.hosts)
-        drift = [
-            *_cloud_drift(blueprint, snapshot),
-            *_host_drift(snapshot, directory, state, report),
-        ]
-    else:
-        report.cluster = Cluster(spec, tuple(host.without_zone() for host in report.cluster.hosts))
-        drift = [
-            _drift("connect", "this machine has no keys for the hosts, so their phases are unknown")
-        ]
-    report.facts["drift"] = drift
-    if check and (drift or report.state != "ready"):
-        raise DriftError(
-            f"{name} is {'not current' if drift else report.state}.",
-            remedy=f"Run `osc provision --name={name}`.",
-        )
-
-
-def _state(snapshot: Snapshot) -> str:
-    if not snapshot:
-        return "absent"
-    active = sum(server.status == "ACTIVE" for server in snapshot.of(Kind.SERVER))
-    if not snapshot.find(Kind.GROUP, ANCHOR) or active < int(snapshot.facts.get("hosts", 0)):
-        return "incomplete"
-    return snapshot.facts.get("state", "created")
 
 
 def _drift(phase: str, detail: str, hosts: list[str] | None = None) -> Drift:
@@ -108,6 +114,8 @@ def _cloud_drift(blueprint: Blueprint, snapshot: Snapshot) -> Iterator[Drift]:
     changes = plan(blueprint, snapshot)
     for wanted in changes.create:
         yield _drift("create", f"the {wanted.kind} {wanted.name} is missing")
+    for resource in changes.remove:
+        yield _drift("create", f"the {resource.kind} {resource.name} is no longer wanted")
     for server in snapshot.of(Kind.SERVER):
         if server.status != "ACTIVE":
             yield _drift("create", f"the server {server.name} is {server.status}")
@@ -117,23 +125,23 @@ def _cloud_drift(blueprint: Blueprint, snapshot: Snapshot) -> Iterator[Drift]:
 
 
 def _host_drift(
-    snapshot: Snapshot, directory: ClusterDirectory, state: State, report: Report
+    running: Sequence[Host], directory: ClusterDirectory, state: State, context: Context
 ) -> Iterator[Drift]:
-    cluster = report.cluster
+    report, cluster = context.report, context.report.cluster
     assert cluster
-    if len(cluster.hosts) <= cluster.spec.num_nodes:
-        return  # the phases' inputs hold every host's address
-    try:
-        variables = installer_variables(cluster.spec)
-    except UsageError as error:
-        yield _drift("install", error.cause)
+    materials, problems = read_materials(cluster.spec, context.given)
+    if problems:
+        yield from (_drift("settings", problem.cause) for problem in problems)
         return
-    active = [h for h in cluster.hosts if snapshot.get(Kind.SERVER, h.name).status == "ACTIVE"]
-    with Ssh(active, cluster.spec.ssh_port, directory) as ssh:
-        fleet = Fleet(cluster, state, variables, ssh, report.progress)
+    state.accounts = accounts_for(cluster.spec, state.accounts)  # to compare; it is not saved
+    with Ssh(running, cluster.spec, directory) as ssh:
+        fleet = Fleet(cluster, state, materials, ssh, report.progress)
     for host, problem in fleet.unreachable.items():
         yield _drift("connect", problem.cause, [host.hostname])
-    report.facts["phases"] = {}
+    all_asked = len(running) == len(cluster.hosts) and not fleet.unreachable
+    phases = report.facts["phases"] = {
+        phase.name: "done" if all_asked else "unknown" for phase in PHASES
+    }
     for phase in PHASES:
         alike: dict[str, list[str]] = {}
         for host, changed in fleet.drift(phase).items():
@@ -143,6 +151,5 @@ def _host_drift(
                 else f"changed since it ran: {', '.join(changed)}"
             )
             alike.setdefault(detail, []).append(host.hostname)
+            phases |= dict.fromkeys((phase.name, *phase.outdates), "due")
         yield from (_drift(phase.name, detail, hosts) for detail, hosts in alike.items())
-        all_asked = len(active) == len(cluster.hosts) and not fleet.unreachable
-        report.facts["phases"][phase.name] = "due" if alike else "done" if all_asked else "unknown"

@@ -24,7 +24,7 @@ def verify_stored(context: Context, name: str, *, s2i: bool) -> None:
         raise CheckError(
             f"OpenShift is not installed on {name}.", remedy=f"Run `osc install {name}`."
         )
-    with Ssh(cluster.hosts, cluster.spec.ssh_port, directory) as ssh:
+    with Ssh(cluster.hosts, cluster.spec, directory) as ssh:
         verify(cluster, state, ssh, context.report, s2i=s2i)
 
 
@@ -42,7 +42,7 @@ def verify(
     if patience_s is None:
         patience_s = _PATIENCE_S if state.verified else _PATIENCE_WHEN_NEW_S
     with report.step("verify", "Verify the cluster"):
-        api = Api(cluster, ssh.directory.ca, ssh.directory.admin_certificate)
+        api = Api(cluster, ssh.directory.ca, ssh.directory.admin_certificate, ssh.endpoint)
         report.checks = run_checks(api, state.accounts, patience_s, report.progress, s2i=s2i)
         if failed := [check for check in report.checks if not check.ok]:
             causes = [f"The {check.name} check failed: {check.detail}" for check in failed]

@@ -16,6 +16,7 @@ _ROOT = "/compute/v2.1"
 _SERVER = f"{_ROOT}/servers/([^/]+)"
 # Cores, MB of memory, GB of disk. No compute host has room for the last.
 _FLAVORS = {
+    "m1.tiny": (1, 512, 20),
     "m1.small": (1, 2048, 20),
     "m1.medium": (2, 4096, 40),
     "m1.large": (4, 8192, 80),
@@ -153,6 +154,7 @@ class Nova:
             base64.b64decode(fields.get("user_data", "")).decode(),
             key_pairs[0]["public_key"] if key_pairs else "",
             [disk["uuid"] for disk in disks if disk["boot_index"] != 0],
+            flavor["ram"],
         )
         return Response(202, {"server": {"id": server["id"]}})
 

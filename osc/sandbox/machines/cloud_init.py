@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import asyncssh
 import yaml
 
-from osc.sandbox.machines.filesystem import Filesystem
+from osc.sandbox.machines.filesystem import HOMES, Filesystem
 from osc.sandbox.machines.sshd import HOST_KEY
 
 _REFUSE_ROOT = "command=\"echo 'Please login as the user cloud-user rather than the user root.'\" "
+MEMORY = "/dev/.memory_mb"
 _RESOLVER = "127.0.0.53"
 
 
@@ -22,6 +23,7 @@ class Instance:
     user_data: str
     key_pair: str  # the public key, if the server was given one
     volume_ids: Sequence[str]
+    memory_mb: int = 4096
 
 
 def first_boot(files: Filesystem, instance: Instance) -> None:
@@ -41,13 +43,16 @@ def first_boot(files: Filesystem, instance: Instance) -> None:
     files.write(HOST_KEY, key.export_private_key().decode(), 0o600)
     files.write(f"{HOST_KEY}.pub", key.export_public_key().decode())
 
-    options = _REFUSE_ROOT if config.get("disable_root", True) else ""
-    keys = filter(None, [instance.key_pair.strip(), *config.get("ssh_authorized_keys", ())])
-    authorized = files.read("/root/.ssh/authorized_keys") + "".join(f"{options}{k}\n" for k in keys)
-    files.write("/root/.ssh/authorized_keys", authorized, 0o600)
+    keys = list(filter(None, [instance.key_pair.strip(), *config.get("ssh_authorized_keys", ())]))
+    for user, home in HOMES.items():
+        options = _REFUSE_ROOT if user == "root" and config.get("disable_root", True) else ""
+        path = f"{home}/.ssh/authorized_keys"
+        files.write(path, files.read(path) + "".join(f"{options}{key}\n" for key in keys), 0o600)
 
     # The first is not vdb, so that nothing can count on that name.
     files.remove("/dev")
+    files.write("/dev/vda", "xfs /")
+    files.write(MEMORY, str(instance.memory_mb))
     for letter, volume_id in zip("cbdefg", instance.volume_ids, strict=False):
         files.write(f"/dev/vd{letter}", "")
         files.link(f"/dev/disk/by-id/virtio-{volume_id[:20]}", f"../../vd{letter}")

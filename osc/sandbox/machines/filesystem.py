@@ -10,6 +10,7 @@ from pathlib import Path
 from osc.sandbox.machines.jail import MACHINE
 
 PYTHON = Path(sys.executable).resolve()
+HOMES = {"root": "/root", "cloud-user": "/home/cloud-user"}
 STAND_IN = "/.sandbox/stand-in"
 STAND_IN_SOCKET = "/run/stand-ins"
 
@@ -33,6 +34,14 @@ streams = b"".join(number.to_bytes(4, sys.byteorder) for number in (0, 1, 2))
 call = marshal.dumps((sys.argv, posix.getcwd(), dict(posix.environ)))
 sandbox.sendmsg([call], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, streams)])
 sys.exit((sandbox.recv(1) or b"\\x01")[0])
+"""
+_SUDO = """\
+#!/bin/sh
+while :; do
+    case $1 in -n | -H | --) ;; -u) shift ;; -i) cd /root; set -- - bash -l ;; *) break ;; esac
+    shift
+done
+HOME=/root USER=root exec "$@"
 """
 
 
@@ -101,7 +110,10 @@ def lay_skeleton(files: Filesystem, python: Path) -> None:
     files.write("/usr/bin/python", f'#!/bin/sh\nexec {shlex.quote(_inside(python))} "$@"\n', 0o755)
     files.link("/.sandbox/python", _inside(PYTHON))
     files.write(STAND_IN, _STAND_IN_SOURCE, 0o755)
-    files.write("/etc/passwd", "root:x:0:0:root:/root:/bin/bash\n")
+    # A host has one real user, so the second differs only in its name and its home.
+    users = (f"{name}:x:0:0::{home}:/bin/bash\n" for name, home in HOMES.items())
+    files.write("/etc/passwd", "".join(users))
+    files.write("/usr/bin/sudo", _SUDO, 0o755)
     files.write("/etc/group", "root:x:0:\n")
     files.write("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")
     files.write("/etc/hosts", "127.0.0.1 localhost\n")
@@ -115,6 +127,7 @@ def clear_for_boot(files: Filesystem) -> None:
         files.remove(directory)
         files.make_directory(directory)
     files.link("/var/run", "../run")
+    files.link("/dev/ptmx", "pts/ptmx")
     files.link("/dev/fd", "/proc/self/fd")
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         files.link(f"/dev/{name}", f"/proc/self/fd/{number}")

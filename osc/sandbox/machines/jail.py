@@ -34,8 +34,12 @@ def _check(result: int, what: str) -> None:
         raise OSError(ctypes.get_errno(), f"{what}: {os.strerror(ctypes.get_errno())}")
 
 
-def _mount(source: str, target: str, flags: int, kind: bytes | None = None) -> None:
-    result = libc.mount(os.fsencode(source), os.fsencode(target), kind, ctypes.c_ulong(flags), None)
+def _mount(
+    source: str, target: str, flags: int, kind: bytes | None = None, options: bytes | None = None
+) -> None:
+    result = libc.mount(
+        os.fsencode(source), os.fsencode(target), kind, ctypes.c_ulong(flags), options
+    )
     _check(result, f"mount {target}")
 
 
@@ -76,16 +80,18 @@ def _enter_root(root: str, read_only: list[str]) -> None:
         _bind_read_only(path, root + path)
     # Read-only, since the kernel would let a real root write to /proc/sys from in here.
     _mount("proc", root + "/proc", _READ_ONLY | _NO_SUID_DEV_EXEC, b"proc")
+    os.makedirs(root + "/dev/pts", exist_ok=True)
+    _mount("devpts", root + "/dev/pts", 0, b"devpts", b"newinstance,ptmxmode=0666")
     os.chdir(root)
     _check(libc.syscall(_PIVOT_ROOT[os.uname().machine], b".", b"."), "pivot_root")
     _check(libc.umount2(b".", _DETACH), "detach the real root")
-    os.chdir("/root")
+    os.chdir("/")
     for capability in range(64):
         if capability not in _KEPT_CAPABILITIES:
             libc.prctl(_CAPBSET_DROP, ctypes.c_ulong(capability), 0, 0, 0)
 
 
-def _run(command: str, terminal: str, stdio: list[int], status: int) -> None:
+def _run(command: str, environment: dict[str, str], stdio: list[int], status: int) -> None:
     """Run one command, as sshd would, and write its exit status."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if not (child := os.fork()):
@@ -94,10 +100,12 @@ def _run(command: str, terminal: str, stdio: list[int], status: int) -> None:
             os.dup2(descriptor, number)
         os.closerange(3, 1024)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        if terminal:
+        environment = _ENVIRONMENT | environment
+        os.chdir(environment["HOME"])
+        if "TERM" in environment:
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
         arguments = ["bash", "-c", command] if command else ["-bash"]
-        os.execve("/bin/bash", arguments, _ENVIRONMENT | ({"TERM": terminal} if terminal else {}))
+        os.execve("/bin/bash", arguments, environment)
     for descriptor in stdio:
         os.close(descriptor)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -120,7 +128,7 @@ def main(root: str, descriptor: str, hostname: str, *read_only: str) -> None:
         data, ancillary, _, _ = requests.recvmsg(1 << 17, socket.CMSG_SPACE(16))
         if not data:
             os._exit(0)
-        kind, text, terminal = marshal.loads(data)
+        kind, text, environment = marshal.loads(data)
         if kind == "hostname":
             socket.sethostname(text)
             continue
@@ -128,7 +136,7 @@ def main(root: str, descriptor: str, hostname: str, *read_only: str) -> None:
         if not os.fork():
             try:
                 requests.close()
-                _run(text, terminal, stdio, status)
+                _run(text, environment, stdio, status)
             finally:
                 os._exit(0)
         for received in descriptors:

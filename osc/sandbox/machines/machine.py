@@ -84,12 +84,12 @@ class Machine:
                 self._init.wait()
                 self._init = None
 
-    def spawn(self, command: str, stdio: Sequence[int], terminal: str = "") -> int:
+    def spawn(self, command: str, stdio: Sequence[int], environment: dict[str, str]) -> int:
         """Start a shell command. Return a pipe that gives its exit status as one byte."""
         status, theirs = os.pipe()
         with suppress(OSError):  # on a stopped host the pipe just ends
             socket.send_fds(
-                self._requests, [marshal.dumps(("run", command, terminal))], [*stdio, theirs]
+                self._requests, [marshal.dumps(("run", command, environment))], [*stdio, theirs]
             )
         os.close(theirs)
         return status
@@ -98,7 +98,7 @@ class Machine:
         """Run a shell command, and return its exit status and all its output."""
         output, theirs = os.pipe()
         with Path(os.devnull).open() as nothing:
-            status = self.spawn(command, [nothing.fileno(), theirs, theirs])
+            status = self.spawn(command, [nothing.fileno(), theirs, theirs], {})
         os.close(theirs)
         with os.fdopen(output, errors="replace") as text, os.fdopen(status, "rb") as code:
             printed = text.read()

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import re
 import socket
 import struct
 import termios
@@ -11,13 +12,14 @@ from typing import Any
 
 import asyncssh
 
+from osc.sandbox.machines.filesystem import HOMES
 from osc.sandbox.machines.machine import Machine
 
 HOST_KEY = "/etc/ssh/ssh_host_ecdsa_key"
 _CHUNK = 1 << 16
 
 
-class _RootOnly(asyncssh.SSHServer):
+class _Logins(asyncssh.SSHServer):
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
 
@@ -25,11 +27,17 @@ class _RootOnly(asyncssh.SSHServer):
         self._connection = connection
 
     def begin_auth(self, username: str) -> bool:
-        if username == "root":
+        if username in HOMES:
             with suppress(ValueError):  # there are no keys
-                keys = self._machine.files.read("/root/.ssh/authorized_keys")
+                keys = self._machine.files.read(f"{HOMES[username]}/.ssh/authorized_keys")
                 self._connection.set_authorized_keys(asyncssh.import_authorized_keys(keys))
         return True
+
+    def connection_requested(
+        self, dest_host: str, dest_port: int, orig_host: str, orig_port: int
+    ) -> bool:
+        """Forward a connection, as a jump host does; but only on loopback."""
+        return bool(re.fullmatch(r"127(\.\d+){3}", dest_host))
 
 
 def serve_ssh(machine: Machine, loop: asyncio.AbstractEventLoop, connection: socket.socket) -> None:
@@ -37,7 +45,7 @@ def serve_ssh(machine: Machine, loop: asyncio.AbstractEventLoop, connection: soc
         with suppress(asyncssh.Error, OSError, ValueError):
             session = await asyncssh.run_server(
                 connection,
-                server_factory=lambda: _RootOnly(machine),
+                server_factory=lambda: _Logins(machine),
                 server_host_keys=[asyncssh.import_private_key(machine.files.read(HOST_KEY))],
                 process_factory=lambda process: _run(machine, process),
                 encoding=None,
@@ -68,7 +76,17 @@ async def _run(machine: Machine, process: Any) -> None:
             {out: process.stdout, errors: process.stderr},
             [in_theirs, out_theirs, errors_theirs],
         )
-    status = machine.spawn(process.command or "", stdio, process.term_type or "")
+    user, ends = (
+        process.get_extra_info("username"),
+        map(process.get_extra_info, ("peername", "sockname")),
+    )
+    environment = {
+        "USER": user,
+        "HOME": HOMES[user],
+        "SSH_CONNECTION": " ".join(f"{address} {port}" for address, port in ends),
+        **({"TERM": process.term_type} if process.term_type else {}),
+    }
+    status = machine.spawn(process.command or "", stdio, environment)
     for descriptor in set(stdio):
         os.close(descriptor)
 

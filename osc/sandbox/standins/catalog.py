@@ -68,11 +68,12 @@ _STOCK_FILES = {
     "/etc/sysconfig/network-scripts/ifcfg-eth0": 'DEVICE="eth0"\nBOOTPROTO="dhcp"\nPEERDNS="yes"\n',
     "/etc/sysconfig/network-scripts/ifcfg-lo": "DEVICE=lo\n",
     "/etc/yum.repos.d/": "",
+    "/etc/pki/ca-trust/source/anchors/": "",
     "/etc/cloud/cloud.cfg.d/": "",
 }
 _STOCK_COMMANDS = (
-    "blkid", "curl", "hostnamectl", "iptables", "journalctl", "restorecon", "rpm",
-    "subscription-manager", "systemctl", "yum",
+    "blkid", "curl", "free", "getent", "hostnamectl", "ip", "iptables", "journalctl", "lsblk",
+    "restorecon", "rpm", "subscription-manager", "systemctl", "update-ca-trust", "yum",
 )  # fmt: skip
 
 

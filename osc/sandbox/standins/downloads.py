@@ -1,11 +1,26 @@
-"""curl and git, which reach nothing but loopback."""
+"""curl and git, which reach nothing but loopback, and the CAs that they trust."""
 
 import json
 import posixpath
+from urllib.parse import urlsplit
 
 from osc.sandbox.standins.calls import Call, CommandError
 from osc.sandbox.standins.catalog import PLAYBOOK
 from osc.sandbox.web import fetch
+
+_ANCHORS = "/etc/pki/ca-trust/source/anchors"
+
+
+def _proxy(call: Call, url: str) -> str:
+    is_exempt = urlsplit(url).hostname in call.environment.get("no_proxy", "").split(",")
+    return "" if is_exempt else call.environment.get("http_proxy", "")
+
+
+def update_ca_trust(call: Call) -> None:
+    if call.parse().words not in ([], ["extract"]):
+        raise CommandError("update-ca-trust: unknown command")
+    anchors = [f"{_ANCHORS}/{name}" for name in call.files.names(_ANCHORS)]
+    call.files.write("/etc/pki/tls/certs/ca-bundle.crt", "".join(map(call.files.read, anchors)))
 
 
 def curl(call: Call) -> None:
@@ -14,7 +29,7 @@ def curl(call: Call) -> None:
     if len(options.words) != 1:
         raise CommandError("curl: give one URL", 2)
     try:
-        status, body = fetch(options.words[0])
+        status, body = fetch(options.words[0], _proxy(call, options.words[0]))
     except OSError as error:
         raise CommandError(f"curl: (7) {error}", 7) from error
     if options.fail and status >= 400:
@@ -31,7 +46,7 @@ def git(call: Call) -> None:
     match options.words:
         case ["clone", url, directory]:
             ref = options.branch or "master"
-            if not (commit := remote_refs(url).get(ref)):
+            if not (commit := remote_refs(url, _proxy(call, url)).get(ref)):
                 raise CommandError(f"fatal: Remote branch {ref} not found in upstream origin", 128)
             for name in (".git/HEAD", PLAYBOOK):
                 call.files.write(posixpath.join(call.absolute(directory), name), commit)
@@ -43,9 +58,9 @@ def git(call: Call) -> None:
             raise CommandError(f"git: {' '.join(options.words)!r} is not a git command.")
 
 
-def remote_refs(url: str) -> dict[str, str]:
+def remote_refs(url: str, proxy: str = "") -> dict[str, str]:
     try:
-        status, body = fetch(f"{url}/info/refs")
+        status, body = fetch(f"{url}/info/refs", proxy)
     except OSError as error:
         raise CommandError(f"fatal: unable to access '{url}': {error}", 128) from error
     if status != 200:

@@ -14,7 +14,7 @@ from osc.sandbox.standins import catalog, pki
 from osc.sandbox.standins.calls import Call, CommandError
 from osc.sandbox.standins.inventory import Inventory
 from osc.sandbox.standins.master import new
-from osc.sandbox.standins.names import resolve
+from osc.sandbox.standins.names import look_up
 
 _EXAMPLES = "/usr/share/openshift/examples"
 # By deployment type: the packages' prefix, the configuration directory, and Ruby's versions.
@@ -118,7 +118,7 @@ class _Install:
 
     def _ssh(self, host: str, script: str) -> tuple[int, str]:
         call, variables = self._call, self._variables[host]
-        if not (address := resolve(call.machine, call.surroundings, host)):
+        if not (address := look_up(call.machine, call.surroundings, host)):
             return 255, f"ssh: Could not resolve hostname {host}: Name or service not known"
         port = variables.get("ansible_ssh_port", 22)
         options = [
@@ -133,8 +133,16 @@ class _Install:
             "ControlPersist=5",
             "ControlPath=/run/ansible-%h",
         ]
+        command = ["sh", "-ec", script]
+        if variables.get("ansible_sudo") is True:
+            # As in Ansible, a terminal is asked for unless pipelining is on.
+            is_piped = call.environment.get("ANSIBLE_SSH_PIPELINING") == "True"
+            options.append(f"RequestTTY={'no' if is_piped else 'force'}")
+            command = ["sudo", "-n", "-H", *command]
+        elif variables.get("ansible_ssh_user", "root") != "root":
+            return 1, "You need to be root to perform this command."
         return call.machine.run(
-            shlex.join(["ssh", *(f"-o{o}" for o in options), address, f"set -e\n{script}"])
+            shlex.join(["ssh", *(f"-o{o}" for o in options), address, shlex.join(command)])
         )
 
     def _name(self, host: str) -> str:
@@ -148,7 +156,8 @@ class _Install:
             return "echo 'with_items expects a list or a set'; exit 1"
         name, address = self._name(host), variables.get("openshift_ip")
         complaint = f"echo '{name} does not resolve to {address}'; exit 1"
-        return f"[ \"$(dig +short {name})\" = '{address}' ] || {{ {complaint}; }}"
+        found = f"$(getent ahostsv4 {name} | cut -d ' ' -f 1)"
+        return f"[ \"{found}\" = '{address}' ] || {{ {complaint}; }}"
 
     def _master_files(self, prefix: str, config_dir: str) -> str:
         directory, own = f"{config_dir}/master", self._own
@@ -156,8 +165,8 @@ class _Install:
         providers = [
             {
                 "name": p["name"],
-                "challenge": p["challenge"] == "true",
-                "provider": {"kind": p["kind"], "file": p["filename"]},
+                "challenge": str(p["challenge"]).lower() == "true",
+                "provider": {"kind": p["kind"], "file": p.get("filename")},
             }
             for p in own.get("openshift_master_identity_providers", [])
         ]
@@ -172,7 +181,7 @@ class _Install:
         server = pki.issue(public_name, ca, [self._name(self._master), public_name])
         once = {
             f"{directory}/ca.serial.txt": "01\n",
-            **{p["provider"]["file"]: "" for p in providers},
+            **{p["provider"]["file"]: "" for p in providers if p["provider"]["file"]},
         }
         for name, pair in {
             "ca": ca,
@@ -237,7 +246,14 @@ def _write(files: Mapping[str, str], *, keep: bool = False) -> str:
 
 
 def _examples(rubies: list[str]) -> str:
-    ruby = new("ImageStream", "ruby", spec={"tags": [{"name": tag} for tag in ["latest", *rubies]]})
+    ruby = new(
+        "ImageStream",
+        "ruby",
+        spec={
+            "dockerImageRepository": "registry.access.redhat.com/openshift3/ruby-rhel7",
+            "tags": [{"name": tag} for tag in ["latest", *rubies]],
+        },
+    )
     streams = f"{_EXAMPLES}/image-streams/image-streams-rhel7.json"
     files = {
         streams: json.dumps({"kind": "ImageStreamList", "items": [ruby]}),

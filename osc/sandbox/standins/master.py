@@ -88,9 +88,9 @@ class Master:
                 name, new("ServiceAccount", "builder", imagePullSecrets=[{"name": "dockercfg"}])
             )
         if kind == "imagestreams":
-            item["status"] = {
-                "tags": [{"tag": tag["name"]} for tag in item["spec"].get("tags", ())]
-            }
+            source = item["spec"].get("dockerImageRepository")
+            imported = item["spec"].get("tags", ()) if source and not pull_problem(source) else ()
+            item["status"] = {"tags": [{"tag": tag["name"]} for tag in imported]}
         return item
 
     def delete(self, kind: str, namespace: str, name: str) -> None:

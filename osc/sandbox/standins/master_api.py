@@ -40,6 +40,8 @@ def _log_in(master: Master, files: Filesystem, request: Request) -> Response:
     credentials = base64.b64decode(request.headers.get("authorization", "").removeprefix("Basic "))
     user, _, password = credentials.decode().partition(":")
     for provider in master.config["oauthConfig"]["identityProviders"]:
+        if provider["provider"]["kind"] != "HTPasswdPasswordIdentityProvider":
+            continue  # nothing else is within a rehearsal's reach
         entries = dict(
             line.split(":", 1) for line in files.read(provider["provider"]["file"]).splitlines()
         )

@@ -112,6 +112,24 @@ def resolve(machine: Machine, surroundings: Surroundings, name: str) -> str | No
     return ""
 
 
+def look_up(machine: Machine, surroundings: Surroundings, name: str) -> str:
+    """As a program would: an address is itself, and /etc/hosts comes before the name server."""
+    if re.fullmatch(r"[\d.]+", name):
+        return name
+    entries = (line.split() for line in machine.files.read("/etc/hosts").splitlines())
+    listed = next((words[0] for words in entries if name in words[1:]), "")
+    return listed or resolve(machine, surroundings, name) or ""
+
+
+def getent(call: Call) -> int:
+    database, name = call.parse().words
+    if database != "ahostsv4":
+        raise CommandError(f"Unknown database: {database}")
+    if address := look_up(call.machine, call.surroundings, name):
+        call.say(f"{address}      STREAM {name}")
+    return 0 if address else 2
+
+
 def dig(call: Call) -> int:
     (name,) = [
         word

@@ -16,7 +16,7 @@ from osc.sandbox.web import HttpError
 _COMMON = ("--config=", "-n|--namespace=")
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
-    "registry": (*_COMPONENT, "--mount-host="),
+    "registry": (*_COMPONENT, "--mount-host=", "--output="),
     "router": (*_COMPONENT, "--ports=", "--host-network=", "--default-cert="),
     "manage-node": ("--schedulable=",),
     "ca": (
@@ -155,7 +155,8 @@ def _deploy(
     call: Call, master: Master, options: Any, name: str, component: str, container: Object
 ) -> None:
     namespace = options.namespace or "default"
-    if master.find("services", namespace, name):
+    only_print = getattr(options, "output", None) == "json"
+    if master.find("services", namespace, name) and not only_print:
         call.say(f'"{name}" service exists')
         return
     _file(call, options.credentials)
@@ -169,6 +170,13 @@ def _deploy(
     }
     selector = {name: "default"}
     spec = {"selector": selector, "triggers": [{"type": "ConfigChange"}], "template": {"spec": pod}}
-    master.create(namespace, new("DeploymentConfig", name, spec=spec))
-    master.create(namespace, new("Service", name, spec={"selector": selector}))
+    items = [
+        new("DeploymentConfig", name, spec=spec),
+        new("Service", name, spec={"selector": selector}),
+    ]
+    if only_print:
+        call.say(json.dumps({"kind": "List", "items": items}))
+        return
+    for item in items:
+        master.create(namespace, item)
     call.say(f"deploymentconfigs/{name}\nservices/{name}")

@@ -104,7 +104,8 @@ def _offered(files: Filesystem) -> list[Package]:
     for repo in repos:
         url = f"{config[repo]['baseurl']}/repodata/repomd.xml"
         try:
-            status, listing = fetch(url)
+            proxy = config[repo].get("proxy") or config["main"].get("proxy", "")
+            status, listing = fetch(url, "" if proxy == "_none_" else proxy)
         except OSError as error:
             raise CommandError(f"failure: repodata/repomd.xml from {repo}: {error}") from error
         if status != 200:

@@ -14,7 +14,7 @@ from osc.sandbox.machines.machine import Machine
 from osc.sandbox.standins import catalog, master_api
 from osc.sandbox.standins.calls import CommandError, Surroundings
 from osc.sandbox.standins.master import Master
-from osc.sandbox.standins.names import resolve
+from osc.sandbox.standins.names import look_up
 from osc.sandbox.web import serve
 
 # A master's objects outlive its service, as they would in etcd.
@@ -69,7 +69,7 @@ def start_node(machine: Machine, surroundings: Surroundings, unit: str) -> None:
 
 def reach_master(machine: Machine, surroundings: Surroundings, url: str) -> Master:
     name = urlsplit(url).hostname or ""
-    host = surroundings.machine_at(resolve(machine, surroundings, name) or "")
+    host = surroundings.machine_at(look_up(machine, surroundings, name))
     if not host:
         raise CommandError(
             f"error: couldn't read version from server: dial tcp: lookup {name}: no such host"

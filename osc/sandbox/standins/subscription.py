@@ -25,6 +25,8 @@ def subscription_manager(call: Call) -> None:
     }
     if verb == "register":
         _register(call, arguments)
+    elif verb == "config":
+        call.parse("--server.proxy_hostname=", "--server.proxy_port=", arguments=arguments)
     elif verb == "clean":  # forgets the registration, without telling the portal
         _forget(call)
     elif verb not in verbs:

@@ -17,7 +17,7 @@ _FAILED = "/run/failed-units"
 def systemctl(call: Call) -> int:
     words = call.parse("-l").words
     if len(words) != 2:
-        return 0 if not words else _refuse(words[0])
+        return 0 if words in ([], ["daemon-reload"]) else _refuse(words[0])
     verb, unit = words[0], words[1].removesuffix(".service")
     machine, files = call.machine, call.files
     known = any(unit in package.units for package in catalog.installed(files).values())

@@ -7,7 +7,10 @@
 
 - name: Set up Docker's storage
   ansible.builtin.include_tasks: set_up.yml
-  when: "'vg--docker-docker--pool' not in docker_storage_settings.stdout"
+  # On the user's own host any thin pool will do. One that an image names is not there.
+  when: >-
+    ('vg--docker-docker--pool' if osc_docker_disk.volume_id else 'dm.thinpooldev')
+    not in docker_storage_settings.stdout
 
 - name: Look for container images that the base image brought
   ansible.builtin.stat:

@@ -4,18 +4,19 @@
   ansible.builtin.find:
     paths: /dev/disk/by-id
     file_type: link
-    patterns: "*{{ osc_volume_id[:20] }}*"
+    patterns: "*{{ osc_docker_disk.volume_id[:20] }}*"
     excludes: "*-part*"
   register: docker_storage_links
   until: docker_storage_links.matched > 0
   retries: 15
   delay: 2
+  when: osc_docker_disk.volume_id != ''
 
 - name: Make the volume group
   ansible.builtin.shell: |
     set -e
     vgs vg-docker >/dev/null 2>&1 && exit
-    disk=$(readlink -f {{ docker_storage_links.files[0].path | quote }})
+    disk=$(readlink -f {{ (osc_docker_disk.path or docker_storage_links.files[0].path | default(none)) | quote }})
     # An interrupted run leaves a physical volume in no group, which is as good as blank.
     group=$(pvs --noheadings -o vg_name "$disk" 2>/dev/null) || group=none
     if contents=$(blkid -p "$disk") && [ "${group// /}" ]; then
@@ -42,7 +43,7 @@
 - name: Make the thin pool
   ansible.builtin.shell: |
     set -e
-    rm -rf /var/lib/docker/*
+    {{ 'rm -rf /var/lib/docker/*' if osc_docker_disk.volume_id else '' }}
     docker-storage-setup
     grep -q vg--docker-docker--pool /etc/sysconfig/docker-storage ||
       { echo "docker-storage-setup made no thin pool." >&2; exit 1; }

@@ -15,6 +15,10 @@ argument_specs:
         description: The platform's images, with their placeholders.
         type: str
         required: true
+      osc_registry_ip:
+        description: The registry's address on the service network.
+        type: str
+        required: true
       osc_router_port:
         description: The host port for the router's plain HTTP.
         type: int

@@ -12,14 +12,34 @@
   ansible.builtin.import_tasks: permissions.yml
 
 - name: Create the registry
-  ansible.builtin.command:
-    cmd: >-
-      {{ hosted_oadm }} registry --service-account=registry --selector=region=infra
-      --mount-host={{ osc_registry_dir }} --images={{ osc_image_format | quote }}
-      --credentials={{ osc_master_dir }}/openshift-registry.kubeconfig
-    expand_argument_vars: false
   when: "'docker-registry' not in hosted_services"
-  changed_when: true
+  block:
+    - name: Describe the registry
+      ansible.builtin.command:
+        cmd: >-
+          {{ hosted_oadm }} registry --service-account=registry --selector=region=infra
+          --mount-host={{ osc_registry_dir }} --images={{ osc_image_format | quote }}
+          --credentials={{ osc_master_dir }}/openshift-registry.kubeconfig --output=json
+        expand_argument_vars: false
+      register: hosted_registry
+      changed_when: false
+
+    # At the address that the proxy's exemptions name. The service goes last, as the sign of done.
+    - name: Create the registry's objects
+      ansible.builtin.command:
+        cmd: "{{ hosted_oc }} create --filename=-"
+        stdin: "{{ hosted_parts[item] | to_json }}"
+      vars:
+        hosted_items: "{{ (hosted_registry.stdout | from_json)['items'] }}"
+        hosted_parts:
+          deployment: "{{ hosted_items | selectattr('kind', 'eq', 'DeploymentConfig') | first }}"
+          service: >-
+            {{ hosted_items | selectattr('kind', 'eq', 'Service') | first
+               | combine({'spec': {'clusterIP': osc_registry_ip, 'portalIP': osc_registry_ip}}, recursive=true) }}
+      loop: [deployment, service]
+      register: hosted_created
+      changed_when: hosted_created.rc == 0
+      failed_when: hosted_created.rc != 0 and 'already exists' not in hosted_created.stderr
 
 # Late 3.1 installers create a router of this name themselves.
 - name: Create the router

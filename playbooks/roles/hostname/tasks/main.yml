@@ -1,8 +1,8 @@
 ---
 - name: Keep cloud-init from renaming the host at boot
   ansible.builtin.copy:
-    content: "preserve_hostname: true\n"
-    dest: /etc/cloud/cloud.cfg.d/90-osc-hostname.cfg
+    src: 90-osc-hostname.cfg
+    dest: /etc/cloud/cloud.cfg.d/
     mode: "0644"
 
 - name: Set the host name

@@ -15,6 +15,10 @@ argument_specs:
         description: The playbook to run, under the installer's root.
         type: str
         required: true
+      osc_uses_sudo:
+        description: Whether the installer logs in to any host as another user than root.
+        type: bool
+        required: true
       osc_installer_inputs:
         description: A digest of what this run is given, by which a later osc knows it.
         type: str

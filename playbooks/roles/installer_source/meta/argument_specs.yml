@@ -4,6 +4,6 @@ argument_specs:
     short_description: Puts the release's pinned installer, and the Ansible that it needs, on the host.
     options:
       osc_installer:
-        description: Its source (rpm or git), root and packages; for git also url, ref, commit and ansible.
+        description: Its source (rpm, git or archive), root and packages, and what that source needs.
         type: dict
         required: true

@@ -1,20 +1,5 @@
 ---
-# Each is made under another name and then moved, so that what is in place is whole.
-- name: Fetch Ansible # noqa: command-instead-of-module
-  ansible.builtin.shell:
-    cmd: |
-      set -e
-      draft={{ osc_installer.ansible.root }}.draft
-      rm -rf $draft && mkdir -p $draft
-      curl --silent --show-error --location --fail --output $draft/archive {{ osc_installer.ansible.url | quote }}
-      echo "{{ osc_installer.ansible.sha256 }}  $draft/archive" >$draft/checksum
-      sha256sum --check --status $draft/checksum ||
-        { echo "ansible_url: the archive does not have the given checksum." >&2; exit 1; }
-      tar --extract --gzip --no-same-owner --strip-components=1 --directory=$draft --file=$draft/archive
-      rm $draft/archive $draft/checksum
-      mv $draft {{ osc_installer.ansible.root }}
-    creates: "{{ osc_installer.ansible.root }}"
-
+# Made under another name and then moved, so that what is in place is whole.
 - name: Fetch the installer # noqa: command-instead-of-module
   ansible.builtin.shell: |
     set -e

@@ -5,6 +5,20 @@
   vars:
     packages_wanted: "{{ osc_installer.packages }}"
 
-- name: Fetch an installer that has no package
+- name: Unpack the installer's Ansible
+  ansible.builtin.include_tasks: archive.yml
+  vars:
+    installer_source_setting: ansible
+    installer_source_archive: "{{ osc_installer.ansible }}"
+  when: osc_installer.source != 'rpm'
+
+- name: Unpack the user's own installer
+  ansible.builtin.include_tasks: archive.yml
+  vars:
+    installer_source_setting: installer
+    installer_source_archive: "{{ osc_installer }}"
+  when: osc_installer.source == 'archive'
+
+- name: Check out the installer
   ansible.builtin.include_tasks: git.yml
   when: osc_installer.source == 'git'

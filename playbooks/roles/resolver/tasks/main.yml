@@ -15,8 +15,8 @@
 
 - name: Keep cloud-init from rewriting both at boot
   ansible.builtin.copy:
-    content: "network: {config: disabled}\n"
-    dest: /etc/cloud/cloud.cfg.d/90-osc-network.cfg
+    src: 90-osc-network.cfg
+    dest: /etc/cloud/cloud.cfg.d/
     mode: "0644"
 
 - name: Write resolv.conf

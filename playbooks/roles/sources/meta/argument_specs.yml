@@ -8,7 +8,7 @@ argument_specs:
         type: list
         required: true
       osc_repos:
-        description: URLs of the user's own repos.
+        description: The user's own repos, each with its url and its proxy.
         type: list
         required: true
       osc_repo_keys:

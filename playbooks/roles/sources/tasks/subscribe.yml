@@ -1,4 +1,14 @@
 ---
+- name: Tell subscription-manager of the proxy
+  ansible.builtin.command:
+    argv:
+      - subscription-manager
+      - config
+      - --server.proxy_hostname={{ osc_proxy.http_proxy | urlsplit('hostname') }}
+      - --server.proxy_port={{ osc_proxy.http_proxy | urlsplit('port') or 80 }}
+  when: osc_proxy | length > 0
+  changed_when: false
+
 - name: Ask whether the host is registered
   ansible.builtin.command: subscription-manager identity
   register: sources_identity

@@ -1,0 +1,92 @@
+"""What the roles that download are given: sources, proxy, packages and the installer."""
+
+from typing import Any
+
+from osc.model.cluster import Cluster
+from osc.model.materials import Materials
+from osc.model.releases import GitInstaller
+from osc.model.spec import Spec
+
+_OPT = "/opt/osc"
+
+
+def package_variables(cluster: Cluster, materials: Materials) -> dict[str, Any]:
+    """What the roles `site`, `sources` and `base_packages` need."""
+    spec = cluster.spec
+    return {
+        "osc_ca_files": materials.certificates,
+        "osc_proxy": cluster.proxy_environment,
+        "osc_repos": [{"url": url, "proxy": spec.proxy_for(url)} for url in _repos(spec)],
+        "osc_repo_keys": list(spec.repo_keys),
+        "osc_subscription": {
+            "wanted": spec.subscribes,
+            "username": spec.rhsm_username or "",
+            "org": spec.rhsm_org or "",
+            "pool": spec.rhsm_pool or "",
+            "repos": list(spec.release.repos),
+        },
+        "osc_packages": list(spec.release.packages),
+        "osc_excluded_packages": list(spec.release.excluded_packages),
+        "osc_services": ["docker", spec.release.master_service, spec.release.node_service],
+    }
+
+
+def installer_source(spec: Spec, materials: Materials) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """What the role `installer_source` needs: its variable, and its files."""
+    pin, files = spec.release.installer, {}
+    if not (materials.installer or isinstance(pin, GitInstaller)):
+        return {"source": "rpm", "root": pin.root, "packages": list(pin.packages)}, {}
+    url, _, checksum = spec.ansible_url.partition("#sha256=")
+    if materials.ansible:
+        url, checksum, files["ansible_archive"] = (
+            "",
+            materials.ansible.sha256,
+            materials.ansible.data,
+        )
+    # Under their checksums, so that another archive is never mistaken for the one in place.
+    ansible = {"url": url, "sha256": checksum, "root": f"{_OPT}/ansible-{checksum[:12]}"}
+    source = {"ansible": ansible, "packages": list(GitInstaller.packages)}
+    if materials.installer:
+        files["installer_archive"], checksum = materials.installer.data, materials.installer.sha256
+        archive = {
+            "url": "",
+            "sha256": checksum,
+            "root": f"{_OPT}/openshift-ansible-{checksum[:12]}",
+        }
+        return source | archive | {"source": "archive"}, files
+    assert isinstance(pin, GitInstaller)
+    checkout = {"url": spec.installer_url, "ref": pin.ref, "commit": pin.commit, "root": pin.root}
+    return source | checkout | {"source": "git"}, files
+
+
+def sources_to_probe(
+    spec: Spec, materials: Materials, *, with_installer: bool
+) -> list[dict[str, Any]]:
+    """Each source, the URLs of which one must answer, and a path whose presence makes it moot."""
+
+    def source(
+        setting: str, *urls: str, any_reply: bool = False, unless: str = ""
+    ) -> dict[str, Any]:
+        return {"setting": setting, "urls": list(urls), "any_reply": any_reply, "unless": unless}
+
+    repos = [
+        url.replace("$basearch", "x86_64").replace("$releasever", "7Server") for url in _repos(spec)
+    ]
+    sources = [
+        *(source("repos", f"{url}/repodata/repomd.xml") for url in repos),
+        *(source("repo_keys", url) for url in spec.repo_keys),
+        source(
+            "registry", *(f"{s}://{spec.registry}/v2/" for s in ("https", "http")), any_reply=True
+        ),
+    ]
+    installer = installer_source(spec, materials)[0] if with_installer else {}
+    if (ansible := installer.get("ansible")) and ansible["url"]:
+        sources.append(source("ansible_url", ansible["url"], unless=ansible["root"]))
+    if installer.get("url", "").startswith("http"):
+        refs = f"{installer['url']}/info/refs?service=git-upload-pack"
+        sources.append(source("installer_url", refs, unless=installer["root"]))
+    return sources
+
+
+def _repos(spec: Spec) -> list[str]:
+    return [url.replace("{ose_version}", spec.ose_version).rstrip("/") for url in spec.repos]

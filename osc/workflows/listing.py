@@ -1,0 +1,25 @@
+"""The project's clusters, as the cloud alone knows them."""
+
+from osc.cloud.observe import observe
+from osc.cloud.resources import Kind
+from osc.workflows.context import Context
+
+
+def list_clusters(context: Context) -> None:
+    cloud = context.connect()
+    context.report.facts["project"] = str(cloud.project)
+    context.report.facts["clusters"] = [
+        {
+            "id": name,
+            "ose_version": snapshot.facts.get("release"),
+            "state": snapshot.state,
+            "purpose": snapshot.facts.get("purpose", "cluster"),
+            "image_id": snapshot.facts.get("image"),
+            "servers": len(snapshot.of(Kind.SERVER)),
+            "created_at": min(
+                (group.created_at for group in snapshot.of(Kind.GROUP)), default=None
+            ),
+            "expires_at": snapshot.facts.get("expires"),
+        }
+        for name, snapshot in observe(cloud).by_cluster().items()
+    ]

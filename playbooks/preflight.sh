@@ -1,0 +1,36 @@
+# Prints what osc must know of a host before it installs there, one `name value` to a line.
+# It changes nothing. osc sets `private` to the host's private address or name.
+. /etc/os-release 2>/dev/null
+echo "system $ID $VERSION_ID"
+free -m | while read -r kind total _; do [ "$kind" != Mem: ] || echo "memory_mb $total"; done
+
+address=$(getent ahostsv4 "$private" | head -n 1 | cut -d ' ' -f 1)
+echo "address $address"
+ip -o -4 address show | while read -r _ interface _ cidr _; do
+    [ "${cidr%/*}" != "$address" ] || echo "mtu $(ip -o link show "$interface" | sed 's/.* mtu \([0-9]*\).*/\1/')"
+done
+
+for package in $platform_packages; do
+    if rpm --query --quiet "$package"; then echo "installed $package"; fi
+done
+for path in $master_configs; do [ ! -e "$path" ] || echo "configured $path"; done
+for key in /etc/ssh/ssh_host_*_key.pub; do echo "host_key $(cut -d ' ' -f 1,2 "$key")"; done
+
+if grep -qs dm.thinpooldev /etc/sysconfig/docker-storage || vgs vg-docker >/dev/null 2>&1; then
+    echo "docker_storage ready"
+fi
+if ! grep -qs dm.thinpooldev /etc/sysconfig/docker-storage && [ "$(ls -A /var/lib/docker 2>/dev/null)" ]; then
+    echo "docker_data present"
+fi
+[ -z "$docker_disk" ] || echo "named_disk $(readlink -f "$docker_disk")"
+lsblk --noheadings --raw --nodeps --output NAME,TYPE,RO | while read -r name type read_only; do
+    [ "$type $read_only" = "disk 0" ] || continue
+    disk=/dev/$name
+    if [ "$(lsblk --noheadings --raw --output MOUNTPOINT "$disk" | tr -d '\n')" ]; then state="is mounted"
+    elif blkid -p "$disk" >/dev/null 2>&1; then state="holds data"
+    elif [ "$(head -c 1048576 "$disk" | tr -d '\000' | wc -c)" != 0 ]; then state="is not zeroed"
+    else state="is blank"
+    fi
+    echo "disk $disk $state"
+done
+echo "time $(date +%s)"
