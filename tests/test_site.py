@@ -1,4 +1,4 @@
-"""What sites differ in: their own sources, a proxy, CAs, files and identity providers; and drift."""
+"""What sites differ in: sources, a proxy, CAs, files and identity providers; and drift."""
 
 import io
 import json

@@ -70,7 +70,7 @@ def test_problems_of_every_kind_come_at_once_with_file_line_and_key(offline):
 
 
 def test_a_variable_that_the_installer_never_reads_gets_a_warning(offline):
-    text = "vars:\n  osm_use_cockpit: false\n  osm_default_node_selecter: a=b\n  ansible_ssh_pipelining: true"
+    text = "vars:\n  osm_use_cockpit: false\n  osm_default_node_selecter: a=b\n  ansible_x: y"
     (warning,) = validated(offline, text, "-v=3.1").json["warnings"]
     assert warning == (
         "vars (osc.yml, line 3): osm_default_node_selecter: the installer of 3.1 never reads this; "
@@ -138,7 +138,10 @@ def test_a_conf_file_provisions_with_its_prefix_groups_and_passwords(sandbox_clo
 
 
 def test_a_conf_key_with_no_effect_is_refused_by_name(offline):
-    text = "CONF_PROVISION_COMPONENTS=openshift,cicd\nCONF_OS_FLAVOUR=x\nCONF_STORAGE_SIZE_OSE=2\nrm -rf x\nCONF_VOLUME_SIZE=big"
+    text = (
+        "CONF_PROVISION_COMPONENTS=openshift,cicd\nCONF_OS_FLAVOUR=x\nCONF_STORAGE_SIZE_OSE=2\n"
+        "rm -rf x\nCONF_VOLUME_SIZE=big"
+    )
     message = validated(offline, text, name="site.cfg", status=2).json["error"]["message"]
     for problem in (
         "CONF_PROVISION_COMPONENTS (site.cfg, line 1): osc does not make the Jenkins",
@@ -151,13 +154,13 @@ def test_a_conf_key_with_no_effect_is_refused_by_name(offline):
 
 
 def test_a_conf_provider_is_read_from_its_file_and_osc_keeps_the_htpasswd_path(offline):
-    provider = "{'name': 'old', 'kind': 'HTPasswdPasswordIdentityProvider', 'filename': '/etc/openshift/x'}"
+    provider = "{'name': 'old', 'kind': 'HTPasswdPasswordIdentityProvider', 'filename': '/old'}"
     (offline.home / "provider").write_text(provider)
     (offline.home / "site.cfg").write_text("CONF_OPENSHIFT_IDENTITY_PROVIDER=provider")
     offline("render", "--config=site.cfg", "-v=3.1", "-m=127.0.0.5", "-n=127.0.0.6", "-o=out")
     inventory = (offline.home / "out/inventory").read_text()
     assert "'name': 'old'" in inventory
-    assert "/etc/openshift" not in inventory
+    assert "/old" not in inventory
 
 
 def test_the_schema_takes_the_example_and_refuses_mistakes(offline):

@@ -33,7 +33,7 @@ def missing_records(cluster: Cluster, ssh: Ssh) -> list[OscError]:
         ]
 
     askers: dict[tuple[str, str, str], list[str]] = {}
-    for host, faults in on_each(wrong_on, ssh.hosts).items():
+    for host, faults in on_each(wrong_on, cluster.hosts).items():
         for fault in faults:
             askers.setdefault(fault, []).append(host.name)
     return [

@@ -11,7 +11,7 @@ from osc.hosts.name_checks import missing_records
 from osc.hosts.ssh import Ssh, try_each
 from osc.model import rules
 from osc.model.cluster import DEFAULT_MTU, Cluster, Host
-from osc.model.errors import DnsError, OscError, StorageError, UsageError
+from osc.model.errors import DnsError, OscError, SshError, StorageError, UsageError
 from osc.model.files import PLAYBOOKS
 from osc.model.releases import RELEASES, Release
 from osc.model.spec import Spec
@@ -81,9 +81,15 @@ def _gather(spec: Spec, ssh: Ssh, host: Host) -> _Facts:
     lines = defaultdict(list)
     # sudo forgets this variable, so it is read as the user.
     lines["port"] = ssh.run(host, 'echo "$SSH_CONNECTION"', as_root=False).split()[-1:]
-    for line in ssh.run(host, script + (PLAYBOOKS / "preflight.sh").read_text()).splitlines():
+    output = ssh.run(host, script + (PLAYBOOKS / "preflight.sh").read_text())
+    for line in output.splitlines():
         name, _, value = line.partition(" ")
         lines[name].append(value.strip())
+    if not lines["time"]:  # a cloud image answers root's every command with a notice
+        raise SshError(
+            f"{ssh.describe(host)} runs no commands for {ssh.config.user(host)}: {output.strip()}",
+            remedy="Name another user with --ssh-user.",
+        )
     return _Facts(lines, int(lines["time"][-1]) - time.time())
 
 

@@ -67,7 +67,7 @@ def start_sshd(files, address, port):
     script += f"""
         mount -t proc -o ro proc {files.root}/proc
         mount -t devpts -o newinstance,ptmxmode=0666 devpts {files.root}/dev/pts
-        exec chroot {files.root} /usr/bin/sshd -D -e -f /dev/null {" ".join(f"-o{o}" for o in options)}
+        exec chroot {files.root} /usr/bin/sshd -D -e -f /dev/null -o{" -o".join(options)}
     """
     return subprocess.Popen(
         ["unshare", "--mount", "--pid", "--uts", "--fork", "--kill-child", "sh", "-c", script]

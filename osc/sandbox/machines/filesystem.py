@@ -38,7 +38,12 @@ sys.exit((sandbox.recv(1) or b"\\x01")[0])
 _SUDO = """\
 #!/bin/sh
 while :; do
-    case $1 in -n | -H | --) ;; -u) shift ;; -i) cd /root; set -- - bash -l ;; *) break ;; esac
+    case $1 in
+    -n | -H | -S | --) ;;
+    -u | -p) shift ;;
+    -i) cd /root && set -- - bash -l ;;
+    *) break ;;
+    esac
     shift
 done
 HOME=/root USER=root exec "$@"
