@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-real golden lock bench clean
+.PHONY: demo test lint test-real test-upstream golden lock bench clean
 
 demo: $(READY)  ## Provision, verify and delete a 3.1 cluster in the sandbox
 	PATH="$(BIN):$$PATH" examples/demo.sh
@@ -20,6 +20,10 @@ lint: $(READY)
 test-real: $(READY)  ## The tests on real components; installs Debian packages, so it needs root
 	tests/real/install
 	"$(BIN)/pytest" -m real
+
+test-upstream: $(READY)  ## Only those that need the real installer and Origin; see docs/testing.md
+	tests/real/install
+	"$(BIN)/pytest" -m upstream
 
 golden: $(READY)  ## Rewrite the golden files and the generated reference
 	OSC_UPDATE_GOLDEN=1 "$(BIN)/pytest" tests/test_render.py tests/test_docs.py

@@ -13,6 +13,9 @@ done
 for package in $platform_packages; do
     if rpm --query --quiet "$package"; then echo "installed $package"; fi
 done
+if [ "$needed_package" ] && ! yum --assumeyes --quiet list "$needed_package" >/dev/null 2>&1; then
+    echo "unavailable $needed_package"
+fi
 for path in $master_configs; do [ ! -e "$path" ] || echo "configured $path"; done
 for key in /etc/ssh/ssh_host_*_key.pub; do echo "host_key $(cut -d ' ' -f 1,2 "$key")"; done
 
@@ -23,7 +26,8 @@ if ! grep -qs dm.thinpooldev /etc/sysconfig/docker-storage && [ "$(ls -A /var/li
     echo "docker_data present"
 fi
 [ -z "$docker_disk" ] || echo "named_disk $(readlink -f "$docker_disk")"
-lsblk --noheadings --raw --nodeps --output NAME,TYPE,RO | while read -r name type read_only; do
+# Not RAM disks or floppy drives.
+lsblk --noheadings --raw --nodeps --exclude 1,2 --output NAME,TYPE,RO | while read -r name type read_only; do
     [ "$type $read_only" = "disk 0" ] || continue
     disk=/dev/$name
     if [ "$(lsblk --noheadings --raw --output MOUNTPOINT "$disk" | tr -d '\n')" ]; then state="is mounted"

@@ -14,8 +14,7 @@
     - base_packages
     - copies
     - role: firewall
-      # The installer turns iptables on, whose stock rules let in only port 22.
-      firewall_ports: "{{ [] if osc_ssh_port == 22 else [{'protocol': 'tcp', 'port': osc_ssh_port}] }}"
+      firewall_ports: "{{ osc_ports }}"
     - role: docker_storage
       when: osc_docker_disk.wanted
   post_tasks:

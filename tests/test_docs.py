@@ -43,7 +43,7 @@ def test_every_link_leads_somewhere():
 def test_every_flag_in_a_command_line_is_one_of_that_commands(offline):
     used = {}
     for page in PAGES:
-        for command, rest in re.findall(r"\bosc ([a-z][a-z-]+)((?: [^\s`|]+)+)", page.read_text()):
+        for command, rest in re.findall(r"\bosc ([a-z][a-z-]+)((?: [^\s`|&]+)+)", page.read_text()):
             used.setdefault(command, set()).update(
                 re.findall(r" (--[a-z][a-z0-9-]*)", rest.partition(" -- ")[0])
             )

@@ -169,6 +169,17 @@ def test_a_locked_key_fails_at_once_and_works_from_an_agent(sandbox, osc):
             agent.terminate()
 
 
+def test_hosts_that_have_their_own_subscription_need_no_source(sandbox, osc):
+    master, node = boot(sandbox), boot(sandbox)
+    for host in (master, node):
+        host.run("subscription-manager register --org=1 --activationkey=k")
+    command = ("install", *hosts(master, node), "--repos=", "-a=prep")
+    assert "none of its repos has openshift" in osc(*command, status=2).stderr
+    for host in (master, node):
+        host.run("subscription-manager repos --enable=rhel-7-server-{extras,ose-3.0}-rpms")
+    assert osc(*command, "--json").changed == ["prep"]
+
+
 def test_root_that_the_image_forbids_is_named(sandbox, osc):
     error = osc(
         "install", *hosts(boot(sandbox), boot(sandbox)), "--ssh-user=root", status=22

@@ -81,6 +81,9 @@ def test_the_hosts_are_as_the_release_needs(osc, release):
     )
     assert "exclude=kernel-debug* docker" in osc.on_host("a", "node3", "cat /etc/yum.conf")
     assert osc.on_host("a", "master", "ls -d /etc/o[pr]*[tn]").split() == [release.config_dir]
+    assert f"--dport {osc.env['OSC_ROUTER_PORT']} " in osc.on_host(
+        "a", "master", "cat /etc/sysconfig/iptables"
+    )
     assert "cakephp-example" in osc.on_host("a", "master", "oc get templates -n openshift")
     master = osc("status", "a", "--json").json["hosts"][0]
     assert (

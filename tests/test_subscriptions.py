@@ -43,6 +43,28 @@ def test_a_password_subscribes_the_hosts_is_seen_nowhere_and_delete_releases_the
     assert subscribed(osc) == []
 
 
+def test_a_registration_that_came_with_the_image_is_neither_used_nor_ended(sandbox):
+    osc = sandbox.osc.having(OSC_RHSM_ORG="007", OSC_RHSM_ACTIVATION_KEY="the-key")
+    for name in ("prepared", "untouched"):
+        sandbox.create(name)
+    osc.on_host(
+        "untouched",
+        "master",
+        "subscription-manager register --name=shared --org=1 --activationkey=k",
+    )
+    identity = osc.on_host("untouched", "master", "cat /etc/pki/consumer/cert.pem")
+    osc.on_host(
+        "prepared",
+        "master",
+        f"mkdir -p /etc/pki/consumer; printf {identity} >/etc/pki/consumer/cert.pem",
+    )
+    osc("install", "prepared", "--actions=prep")
+    osc("install", "untouched", "--actions=dns", status=None)
+    assert subscribed(osc) == ["master-prepared", "node2-prepared", "shared"]
+    osc("delete", "prepared", "untouched")
+    assert subscribed(osc) == ["shared"]
+
+
 def test_hosts_that_cannot_be_released_are_listed(sandbox):
     osc = sandbox.osc.having(OSC_RHSM_ORG="007", OSC_RHSM_ACTIVATION_KEY="the-key")
     for name in ("a", "b"):

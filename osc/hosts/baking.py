@@ -8,6 +8,7 @@ from osc.hosts import downloads
 from osc.hosts.phases import playbook_digest
 from osc.hosts.playbook import Run, run_playbook
 from osc.hosts.ssh import Ssh
+from osc.hosts.subscriptions import system_name
 from osc.model.cluster import Cluster
 from osc.model.errors import raise_together
 from osc.model.materials import Materials
@@ -23,7 +24,7 @@ def bake(
     """Return the installed packages. Nobody can log in to the one host afterwards."""
     spec, (host,) = cluster.spec, cluster.hosts
     own = {
-        "osc_system_name": f"{host.name}-{spec.name}",
+        "osc_system_name": system_name(spec, host),
         "osc_sources": downloads.sources_to_probe(spec, materials, with_installer=True),
     }
     archives = downloads.installer_source(spec, materials)[1]

@@ -20,7 +20,7 @@ def failed_service_journals(cluster: Cluster, ssh: Ssh, hosts: Sequence[Host]) -
         for unit in {" ".join([*master, "docker", release.node_service])}; do
           case $(systemctl is-active $unit) in failed|activating)
             echo "$unit is not running on {host.hostname}. Its journal ends:"
-            journalctl --unit $unit --lines {_JOURNAL_LINES} --output cat --no-pager | sed 's/^/  /'
+            journalctl --unit=$unit --lines={_JOURNAL_LINES} --output=cat --no-pager | sed 's/^/  /'
           esac
         done
         """

@@ -13,6 +13,8 @@ from osc.model.report import Progress
 
 _CONTROL = "/var/lib/osc/installer/control"  # playbooks/roles/installer/files/control
 _RECONNECT_S = 300
+# The installer loops over whole sets of facts, the master's session secrets among them.
+_DUMP = re.compile(r"^((?:ok|changed|skipping|failed): \[[^\]]*\]) => (?:\(item=[\[{(]|\{).*")
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Installer:
                     assert process.stdout
                     for line in process.stdout:
                         if line.endswith("\n"):  # a cut line is read again
-                            print(redact(line), end="", file=log, flush=True)
+                            print(redact(_DUMP.sub(r"\1", line)), end="", file=log, flush=True)
                             if task := transcript.read(line.rstrip()):
                                 self._progress.doing(task)
                     followed_to_the_end = process.wait() == 0
@@ -96,7 +98,7 @@ class _Transcript:
             self._failing = ""
         elif re.match(r"(ok|changed|skipping): \[|FATAL: ", line):
             self._failing = ""
-        elif self._failing and line:
+        elif self._failing and line and not re.match(r"debug\d: |OpenSSH_", line):
             self.failures[self._failing][1].append(line.removeprefix("msg: "))
         return None
 
@@ -105,7 +107,7 @@ class _Transcript:
             return f'The installer was cut off at "{self._task}", as by a reboot of the master.'
         alike: dict[tuple[str, str], list[str]] = {}
         for host, (task, message) in self.failures.items():
-            alike.setdefault((task, "\n".join(message[:12])), []).append(host)
+            alike.setdefault((task, "\n".join(message[-12:])), []).append(host)
         causes = [
             f'The installer failed on {", ".join(hosts)} at "{task}": {message}'
             for (task, message), hosts in alike.items()

@@ -11,11 +11,13 @@ from typing import Any
 from osc.hosts import downloads
 from osc.hosts.playbook import Run
 from osc.hosts.records import Digests
+from osc.hosts.subscriptions import system_name
 from osc.model import render
 from osc.model.cluster import Cluster, Host, Role
 from osc.model.credentials import Account
 from osc.model.files import PLAYBOOKS
 from osc.model.materials import FILE_SETTINGS, Materials
+from osc.model.spec import Spec
 
 _UNDIGESTED = "copies"  # files that count only for the hosts whose variables name them
 
@@ -100,8 +102,8 @@ def _prep(inputs: Inputs) -> Run:
     hosts = {
         host: {
             "osc_hostname": host.hostname,
-            "osc_system_name": f"{host.name}-{spec.name}",
-            "osc_ssh_port": host.ssh_port,
+            "osc_system_name": system_name(spec, host),
+            "osc_ports": _unusual_ports(spec, host),
             "osc_docker_disk": {
                 "wanted": host.runs_node,
                 "volume_id": host.volume_id,
@@ -122,6 +124,14 @@ def _prep(inputs: Inputs) -> Run:
     blobs = [copy.blob for copies in materials.copies.values() for copy in copies]
     files = {f"{_UNDIGESTED}/{blob.sha256}": blob.data for blob in blobs}
     return Run("prep", hosts, downloads.package_variables(cluster, materials), files)
+
+
+def _unusual_ports(spec: Spec, host: Host) -> list[dict[str, Any]]:
+    """The stock firewall rules and the installer open only the usual ones."""
+    ports = {22: host.ssh_port}
+    ports |= {8443: spec.api_port} if Role.MASTER in host.roles else {}
+    ports |= {80: spec.router_port} if Role.INFRA in host.roles else {}
+    return [{"protocol": "tcp", "port": port} for usual, port in ports.items() if port != usual]
 
 
 def _dns(inputs: Inputs) -> Run:

@@ -19,6 +19,7 @@ from osc.model.values import is_address
 
 LEAST_MEMORY_MB = 1700  # what a host of 2 GB has left for programs
 MOST_CLOCK_SKEW_S = 30
+_PATIENCE_S = 600  # yum may have to fetch every repo's metadata
 _SYSTEMS = ("rhel", "centos")
 
 
@@ -73,6 +74,8 @@ def preflight(spec: Spec, ssh: Ssh, *, force: bool) -> tuple[Cluster, list[OscEr
 def _gather(spec: Spec, ssh: Ssh, host: Host) -> _Facts:
     inputs = {
         "private": host.private_ip,
+        # With no source given, the host's own repos must do.
+        "needed_package": "" if spec.repos or spec.subscribes else spec.release.service_prefix,
         "docker_disk": spec.docker_disk or "",
         "platform_packages": " ".join(release.service_prefix for release in RELEASES.values()),
         "master_configs": " ".join(f"{r.master_dir}/master-config.yaml" for r in RELEASES.values()),
@@ -81,7 +84,7 @@ def _gather(spec: Spec, ssh: Ssh, host: Host) -> _Facts:
     lines = defaultdict(list)
     # sudo forgets this variable, so it is read as the user.
     lines["port"] = ssh.run(host, 'echo "$SSH_CONNECTION"', as_root=False).split()[-1:]
-    output = ssh.run(host, script + (PLAYBOOKS / "preflight.sh").read_text())
+    output = ssh.run(host, script + (PLAYBOOKS / "preflight.sh").read_text(), timeout_s=_PATIENCE_S)
     for line in output.splitlines():
         name, _, value = line.partition(" ")
         lines[name].append(value.strip())
@@ -126,6 +129,11 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
         )
     if int(facts.one("memory_mb") or 0) < LEAST_MEMORY_MB:
         yield UsageError(f"has {facts.one('memory_mb')} MB of memory; a host needs 2 GB.")
+    if package := facts.one("unavailable"):
+        yield UsageError(
+            f"no package source: none of its repos has {package}.",
+            remedy="Give --repos or a subscription, or enable the release's repos on the hosts.",
+        )
     for other in RELEASES.values():
         configured = any(
             path.startswith(f"{other.master_dir}/") for path in facts.lines["configured"]

@@ -11,8 +11,7 @@ _SHAPES = re.compile(
     r"\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----"
     r"|(?<=access_token=)[\w-]+"
-    r"|(?<=has been set to )\w+"  # the router's statistics password
-    r"|(?<=_secrets['\"]: )\[[^\]]*\]",  # the master's session secrets, in the installer's facts
+    r"|(?<=has been set to )\w+",  # the router's statistics password
     re.DOTALL,
 )
 

@@ -11,7 +11,10 @@ class GitInstaller:
     ref: str
     commit: str  # what `ref` must be; a tag can be moved
     root: str = "/opt/osc/openshift-ansible"
-    packages: tuple[str, ...] = ("git", "PyYAML", "python-jinja2", "python-crypto")
+    packages: tuple[str, ...] = (
+        "git", "PyYAML", "python-jinja2", "python-crypto", "python-paramiko", "python-setuptools",
+        "pyOpenSSL",
+    )  # fmt: skip
 
 
 @dataclass(frozen=True)

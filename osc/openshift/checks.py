@@ -21,6 +21,7 @@ def run_checks(
     progress: Progress,
     *,
     s2i: bool = False,
+    up_to_nodes: bool = False,
 ) -> list[Check]:
     """Run every check. After one has failed, the rest get one look each and no waiting."""
     checks: list[Check] = []
@@ -36,6 +37,8 @@ def run_checks(
     if not checks[0].ok:
         return checks
     check("nodes", lambda wait: wait(lambda: probes.nodes_ready(api)))
+    if up_to_nodes:
+        return checks
     check("registry", lambda wait: wait(lambda: probes.deployed(api, probes.REGISTRY)))
     check("router", lambda wait: wait(lambda: probes.deployed(api, "router")))
     check("route", lambda _: _route(api, patience_s, progress))

@@ -135,9 +135,10 @@ def _unsubscribe(
         servers.keys() - {h.server_id for h in hosts}, "This machine has no key for it."
     )
     if state and hosts:
-        with Ssh(hosts, resolve(Given(), state.settings), directory) as ssh:
+        spec = resolve(Given(), state.settings)
+        with Ssh(hosts, spec, directory) as ssh:
             reasons |= {
-                host.server_id: why for host, why in release_subscriptions(ssh, hosts).items()
+                host.server_id: why for host, why in release_subscriptions(spec, ssh).items()
             }
     left = [{"name": servers[server_id].name, "reason": why} for server_id, why in reasons.items()]
     return sorted(left, key=lambda entry: entry["name"])

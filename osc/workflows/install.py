@@ -98,7 +98,7 @@ class Installation:
     def _show_how_far_it_got(self, fleet: Fleet, ssh: Ssh) -> None:
         with suppress(OscError):  # it may have stopped before there was a master to ask
             fleet.fetch_certificates()
-            verify(self.cluster, self.state, ssh, self.report, patience_s=0)
+            verify(self.cluster, self.state, ssh, self.report, after_failed_install=True)
 
     def _verify(self, fleet: Fleet, ssh: Ssh) -> None:
         if not (self.state.verified and self.directory.ca.exists()):

@@ -15,7 +15,8 @@ class PackageSource:
         self._secret: str = given.get_secret_value() if given else ""
 
     def problems(self) -> list[OscError]:
-        if not (self._spec.repos or self._spec.subscribes):
+        # The user's own hosts may have repos already; the pre-flight looks.
+        if not (self._spec.repos or self._spec.subscribes or self._spec.master):
             return [
                 UsageError(
                     "repos: the hosts would have no package source.",

@@ -35,15 +35,22 @@ def verify(
     report: Report,
     *,
     s2i: bool = False,
-    patience_s: int | None = None,
+    after_failed_install: bool = False,
 ) -> None:
-    if patience_s is None:
-        patience_s = cluster.spec.verify_timeout
+    """After a failed install it takes one look, at only what the installer should have made."""
+    patience_s = 0 if after_failed_install else cluster.spec.verify_timeout
     if patience_s is None:
         patience_s = _PATIENCE_S if state.verified else _PATIENCE_WHEN_NEW_S
     with report.step("verify", "Verify the cluster"):
         api = Api(cluster, ssh.directory.ca, ssh.directory.admin_certificate, ssh.endpoint)
-        report.checks = run_checks(api, state.accounts, patience_s, report.progress, s2i=s2i)
+        report.checks = run_checks(
+            api,
+            state.accounts,
+            patience_s,
+            report.progress,
+            s2i=s2i,
+            up_to_nodes=after_failed_install,
+        )
         if failed := [check for check in report.checks if not check.ok]:
             causes = [f"The {check.name} check failed: {check.detail}" for check in failed]
             causes += _explanations({check.name for check in failed}, api, ssh)

@@ -7,33 +7,21 @@ from contextlib import suppress
 import pytest
 from openstack.exceptions import NotFoundException
 
-from osc.sandbox.datacenter import Datacenter
 from osc.sandbox.machines.cloud_init import Instance
-from osc.sandbox.network import Network, free_port
-from osc.sandbox.standins.mirror import Mirror
-from osc.sandbox.web import dispatch, serve
-from tests.real.test_old_ansible import PYTHON2
+from tests.real.guests import running_guests
 
 pytestmark = pytest.mark.real
-MIRROR = "127.63.0.1"
 
 
 @pytest.fixture
 def guests(lab, tmp_path):
     """Boots a host with Python 2.7 for each server that turns active, and gives the settings."""
-    network = Network()
-    port = free_port(MIRROR, 5000)
-    mirror = Mirror(f"{MIRROR}:{port}")
-    close_mirror = network.listen(
-        MIRROR, port, serve(lambda request: dispatch(mirror.routes, request))
-    )
-    ports = {
-        f"OSC_{name}_PORT": free_port(MIRROR, first)
-        for name, first in (("SSH", 2222), ("API", 8443), ("ROUTER", 8080))
-    }
-    datacenter = Datacenter(
-        tmp_path / "guests", network, mirror, ports["OSC_SSH_PORT"], PYTHON2.resolve()
-    )
+    with running_guests(tmp_path / "guests", "127.63") as running:
+        yield from answer_for_servers(lab, running)
+
+
+def answer_for_servers(lab, guests):
+    datacenter = guests.datacenter
     done, booted = threading.Event(), set()
 
     def boot_new_servers():
@@ -59,11 +47,13 @@ def guests(lab, tmp_path):
 
     watcher = threading.Thread(target=boot_new_servers)
     watcher.start()
-    yield mirror.settings() | ports | {"OSC_BOOT_TIMEOUT": "2m", "OSC_VERIFY_TIMEOUT": "10s"}
+    yield (
+        guests.mirror.settings()
+        | guests.ports
+        | {"OSC_BOOT_TIMEOUT": "2m", "OSC_VERIFY_TIMEOUT": "10s"}
+    )
     done.set()
     watcher.join()
-    datacenter.close()
-    close_mirror()
 
 
 @pytest.mark.parametrize("version", ["3.0", "3.1"])

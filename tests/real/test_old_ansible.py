@@ -7,11 +7,10 @@ import subprocess
 import pytest
 
 from osc.model.releases import RELEASES
-from tests.support.cli import ROOT
+from tests.real.guests import PYTHON2
 from tests.test_render import render
 
 pytestmark = pytest.mark.real
-PYTHON2 = ROOT / ".cache/python2/bin/python"
 DUMP = """
 import json, sys
 from ansible import __version__, inventory

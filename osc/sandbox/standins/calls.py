@@ -35,7 +35,7 @@ class Surroundings:
 
 class _StrictParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise CommandError(f"{self.prog}: {message}", 2)
+        raise CommandError(f"{self.prog}: {message}")
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,8 @@ _STOCK_IPTABLES = """\
 *filter
 :INPUT ACCEPT [0:0]
 -A INPUT -m state --state RELATED,ESTABLISHED -j ACCEPT
+-A INPUT -p icmp -j ACCEPT
+-A INPUT -i lo -j ACCEPT
 -A INPUT -p tcp -m state --state NEW -m tcp --dport 22 -j ACCEPT
 -A INPUT -j REJECT --reject-with icmp-host-prohibited
 COMMIT
@@ -114,6 +116,8 @@ _PLAIN = (
     "rsync",
     "PyYAML",
     "python-jinja2",
+    "python-setuptools",
+    "pyOpenSSL",
 )
 PACKAGES = (
     Package(
@@ -138,6 +142,7 @@ PACKAGES = (
     Package("kernel", "3.10.0.229", BASE),
     Package("kernel", "3.10.0.327", BASE),
     Package("etcd", "2.1.1", EXTRAS),
+    Package("python-paramiko", "1.15.1", EXTRAS),
     Package("python-crypto", "2.6.1", EXTRAS),
     # As in the real extras repo, the newest Docker and Ansible are too new.
     *_docker("1.8.2"),

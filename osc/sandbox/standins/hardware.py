@@ -24,7 +24,7 @@ def ip(call: Call) -> None:
 
 def lsblk(call: Call) -> None:
     """A disk's file holds the kind of its contents, and then where that is mounted."""
-    options = call.parse("--noheadings", "--raw", "--nodeps", "--output=")
+    options = call.parse("--noheadings", "--raw", "--nodeps", "--exclude=", "--output=")
     match options.output, options.words:
         case "NAME,TYPE,RO", []:
             call.say(

@@ -16,6 +16,7 @@ from osc.sandbox.standins.inventory import Inventory
 from osc.sandbox.standins.master import new
 from osc.sandbox.standins.names import look_up
 
+_SECRET = "a-rehearsal-session-secret"
 _EXAMPLES = "/usr/share/openshift/examples"
 # By deployment type: the packages' prefix, the configuration directory, and Ruby's versions.
 _LAYOUTS = {
@@ -112,7 +113,10 @@ class _Install:
             elif status:
                 self._call.say(f'failed: [{host}] => {{"failed": true}}\nmsg: {output.strip()}')
             else:
-                self._call.say(f"changed: [{host}]")
+                # Like the real one, it shows the facts that it loops over.
+                self._call.say(
+                    f"changed: [{host}] => (item={{'session_auth_secret': [u'{_SECRET}']}})"
+                )
         if any(status for status, _ in results):
             raise _HostsFailedError
 

@@ -92,12 +92,12 @@ def _send(call: Call, master: Master, namespace: str, source: str, *, replace: b
     else:
         paths = [f"{source}/{name}" for name in call.files.names(call.absolute(source))] or [source]
         texts = [_file(call, path) for path in paths]
-    status = 0
+    status, done = 0, "replaced" if replace else "created"
     for document in map(json.loads, texts):
         for item in document.get("items", [document]):
             try:
                 master.create(namespace, item, replace=replace)
-                call.say(f"{plural(item['kind'])}/{item['metadata']['name']}")
+                call.say(f'{item["kind"].lower()} "{item["metadata"]["name"]}" {done}')
             except HttpError as error:
                 call.say(f"Error from server: {error.message}", as_error=True)
                 status = 1
@@ -139,7 +139,9 @@ def oadm(call: Call) -> None:
 def _router(call: Call, master: Master, options: Any) -> Object:
     if options.default_cert:
         _file(call, options.default_cert)
-    if not master.is_privileged(options.namespace or "default", options.service_account):
+    namespace = options.namespace or "default"
+    exists = master.find("services", namespace, options.words[1])
+    if not (exists or master.is_privileged(namespace, options.service_account)):
         raise CommandError("error: unable to validate service account, host ports are forbidden")
     pairs = [pair.split(":") for pair in (options.ports or "80:80,443:443").split(",")]
     if options.host_network != "false" and any(inner != outer for inner, outer in pairs):
@@ -157,7 +159,9 @@ def _deploy(
     namespace = options.namespace or "default"
     only_print = getattr(options, "output", None) == "json"
     if master.find("services", namespace, name) and not only_print:
-        call.say(f'"{name}" service exists')
+        call.say(
+            f'{"Router" if "router" in component else "Docker registry"} "{name}" service exists'
+        )
         return
     _file(call, options.credentials)
     image = (options.images or "").replace("${component}", component).replace("${version}", "v3")

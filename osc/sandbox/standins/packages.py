@@ -47,6 +47,10 @@ def yum(call: Call) -> None:
             if (newer := _newest([package, *offered], package.name)) and newer != package:
                 _erase(call.files, package)
                 _download(call.files, newer)
+    elif verb == "list":
+        known = [*have.values(), *_offered(call.files)]
+        if not any(_newest(known, name) for name in names):
+            raise CommandError("Error: No matching Packages to list")
     elif (verb, names) == ("clean", ["all"]):
         call.files.remove("/var/cache/yum")
     elif verb == "remove":

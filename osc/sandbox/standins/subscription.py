@@ -38,13 +38,15 @@ def subscription_manager(call: Call) -> None:
 
 
 def _register(call: Call, arguments: list[str]) -> None:
-    flags = ("--force", "--name=", "--org=", "--username=", "--password=", "--activationkey=")
+    flags = ("--name=", "--org=", "--username=", "--password=", "--activationkey=")
     options = call.parse(*flags, arguments=arguments)
     if options.activationkey and (options.username or not options.org):
         raise CommandError("Error: Activation keys need --org, and no user credentials.", 64)
     secret = options.activationkey or (options.username and options.password)
     if not secret or secret.startswith("wrong"):
         raise CommandError("Invalid username or password, or activation key.", 70)
+    if call.files.exists(_IDENTITY):
+        raise CommandError("This system is already registered. Use --force to override", 64)
     identity = str(uuid.uuid4())
     call.surroundings.mirror.subscribed[identity] = (
         options.name or call.files.read("/etc/hostname").strip()
@@ -57,7 +59,10 @@ def _register(call: Call, arguments: list[str]) -> None:
 
 def _identity(call: Call, arguments: list[str]) -> None:
     call.parse(arguments=arguments)
-    call.say(f"system identity: {call.files.read(_IDENTITY)}")
+    identity = call.files.read(_IDENTITY)
+    if identity not in call.surroundings.mirror.subscribed:
+        raise CommandError(f"Unit {identity} has been deleted", 70)
+    call.say(f"system identity: {identity}\nname: {call.surroundings.mirror.subscribed[identity]}")
 
 
 def _attach(call: Call, arguments: list[str]) -> None:

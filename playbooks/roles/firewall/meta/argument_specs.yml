@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Opens ports that the installer does not know of.
+    short_description: Starts iptables, and opens ports that the installer does not know of.
     options:
       firewall_ports:
         description: Each with a protocol and a port.

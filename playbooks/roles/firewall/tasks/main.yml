@@ -8,6 +8,13 @@
     line: -A INPUT -p {{ item.protocol }} -m {{ item.protocol }} --dport {{ item.port }} -j ACCEPT
   loop: "{{ firewall_ports }}"
 
+# Were the installer to start it, that could cut its own connections, for good.
+- name: Start iptables
+  ansible.builtin.systemd_service:
+    name: iptables
+    state: started
+    enabled: true
+
 # Restarting iptables instead would drop the rules of Docker and of the pod network.
 - name: Open ports now
   ansible.builtin.iptables:

@@ -20,6 +20,6 @@ argument_specs:
         type: dict
         required: true
       osc_system_name:
-        description: The host's name in the subscription portal.
+        description: The host's name in the subscription portal. If empty, any registration that it has will do.
         type: str
         required: true

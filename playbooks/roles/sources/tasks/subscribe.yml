@@ -11,13 +11,21 @@
 
 - name: Ask whether the host is registered
   ansible.builtin.command: subscription-manager identity
+  environment: {LC_ALL: C}
   register: sources_identity
   changed_when: false
   failed_when: false
 
 - name: Register
-  when: sources_identity.rc != 0
+  when: >-
+    sources_identity.rc != 0
+    or (osc_system_name != '' and 'name: ' ~ osc_system_name not in sources_identity.stdout_lines)
   block:
+    # An image can bring its builder's identity, which other servers share. It must not be ended.
+    - name: Forget any registration that the image brought
+      ansible.builtin.command: subscription-manager clean
+      changed_when: true
+
     # RHEL 7's subscription-manager takes its secrets only as arguments.
     - name: Register the host
       ansible.builtin.command:
@@ -29,8 +37,9 @@
           - /usr/sbin/subscription-manager
         stdin: |
           register
-          --force
+          {% if osc_system_name %}
           --name={{ osc_system_name }}
+          {% endif %}
           {% if osc_subscription.org %}
           --org={{ osc_subscription.org }}
           {% endif %}

@@ -1,0 +1,2 @@
+class DBusException(Exception):  # noqa: N818
+    pass
