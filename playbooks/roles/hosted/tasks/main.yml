@@ -41,7 +41,7 @@
       changed_when: hosted_created.rc == 0
       failed_when: hosted_created.rc != 0 and 'already exists' not in hosted_created.stderr
 
-# Late 3.1 installers create a router of this name themselves.
+# Some 3.1 installers create a router of this name themselves.
 - name: Create the router
   ansible.builtin.shell:
     cmd: |
