@@ -44,6 +44,7 @@ def test_it_prints_every_setting_with_its_origin_and_no_secret(offline):
     as_text = offline("validate", "--config=osc.yml", **env)
     assert yaml.safe_load(as_text.stdout)["flavor"] == "big"
     assert "hunter2" not in result.output + as_text.output
+    assert "registry.access.redhat.com" in offline("validate", OSC_USERS="joe:redhat").stdout
 
 
 def test_problems_of_every_kind_come_at_once_with_file_line_and_key(offline):

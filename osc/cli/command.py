@@ -132,7 +132,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> int:
         from osc.cli import output
         from osc.cli.progress import open_progress
-        from osc.model.errors import OscError, Stopped
+        from osc.model.errors import Stopped
         from osc.model.report import Report
 
         assert self.callback
@@ -152,8 +152,6 @@ class Command(click.Command):
             status = failure.exit_code
             if shared["debug"] and not isinstance(error, Stopped):
                 output.show_traceback(error)
-            elif not isinstance(error, OscError | Stopped | OSError):
-                failure.remedy = "This is a fault in osc. Run it again with --debug, and report it."
         output.show(view, self._show, failure, as_json=bool(shared["json"]))
         return status
 

@@ -18,6 +18,7 @@ from osc.model.redaction import redact
 
 __all__ = ["Failure", "View", "show", "show_traceback"]
 _TEXT_VIEWS = text.VIEWS | {"build": image_text.build, "images": image_text.images}
+_REPORT_IT = "This is a fault in osc. Run it again with --debug, and report it."
 
 
 @dataclass
@@ -36,16 +37,20 @@ class Failure:
             during = [f' during "{step.title}"' for step in report.steps if step.failed]
             what = "The --timeout passed" if error.kind == "timeout" else "Interrupted"
             failure = cls(error.kind, f"{what}{''.join(during[:1])}.", "", error.exit_code)
+        elif isinstance(error, click.Abort):
+            failure = cls("usage", "The question got no answer.", "", 2)
         elif isinstance(error, OSError):
             failure = cls("local", f"Trouble on this machine: {error}", "", 1)
         else:
-            failure = cls("internal", f"{type(error).__name__}: {error}", "", 1)
+            failure = cls("internal", f"{type(error).__name__}: {error}", _REPORT_IT, 1)
+        # Not the commands below, which a short password such as "demo" would garble.
+        failure.message, failure.remedy = redact(failure.message), redact(failure.remedy)
         if report.resume and (failure.kind != "usage" or any(s.changed for s in report.steps)):
             failure.remedy += (
                 f"\nTo resume: {view.command(*report.resume, with_config=True)}"
                 f"\nTo delete: {view.command('delete', report.id)}"
             )
-        failure.message, failure.remedy = redact(failure.message), redact(failure.remedy).strip()
+        failure.remedy = failure.remedy.strip()
         if report.id and failure.kind != "drift":
             report.state = "failed"
         return failure

@@ -221,7 +221,7 @@ def _validate(view: View) -> Lines:
             name: json.dumps(value, ensure_ascii=False) for name, value in facts["spec"].items()
         }
         for name, text in texts.items():
-            yield redact(f"{f'{name}: {text}':<50}  # {facts['origins'][name]}")
+            yield f"{f'{name}: {text}':<50}  # {facts['origins'][name]}"
 
 
 VIEWS: dict[str, Callable[[View], Iterable[str]]] = {

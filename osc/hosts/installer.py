@@ -29,8 +29,11 @@ class Installer:
         self._cluster, self._ssh, self._progress = cluster, ssh, progress
 
     def last_run(self) -> InstallerRun:
-        answer = self._ssh.run(self._cluster.master, f"[ ! -x {_CONTROL} ] || {_CONTROL} state")
-        state, inputs, exit_status = (answer.strip() or "none::").split(":")
+        script = f"if [ -x {_CONTROL} ]; then {_CONTROL} state; else echo idle::; fi"
+        # The last word, since a user's shell may greet first.
+        state, inputs, exit_status = (
+            self._ssh.run(self._cluster.master, script).split()[-1].split(":")
+        )
         return InstallerRun(state == "running", inputs, exit_status)
 
     def forget_run(self) -> None:
