@@ -13,8 +13,9 @@ done
 for package in $platform_packages; do
     if rpm --query --quiet "$package"; then echo "installed $package"; fi
 done
-if [ "$needed_package" ] && ! yum --assumeyes --quiet list "$needed_package" >/dev/null 2>&1; then
+if [ "$needed_package" ] && ! said=$(yum --assumeyes --quiet list "$needed_package" 2>&1); then
     echo "unavailable $needed_package"
+    echo "yum_error $(echo "$said" | tail -n 1)"
 fi
 for path in $master_configs; do [ ! -e "$path" ] || echo "configured $path"; done
 for key in /etc/ssh/ssh_host_*_key.pub; do echo "host_key $(cut -d ' ' -f 1,2 "$key")"; done

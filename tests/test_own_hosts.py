@@ -174,7 +174,10 @@ def test_hosts_that_have_their_own_subscription_need_no_source(sandbox, osc):
     for host in (master, node):
         host.run("subscription-manager register --org=1 --activationkey=k")
     command = ("install", *hosts(master, node), "--repos=", "-a=prep")
-    assert "none of its repos has openshift" in osc(*command, status=2).stderr
+    assert "rt-rpms/repodata/repomd.xml: [Errno 14]" in osc(*command, status=2).stderr
+    for host in (master, node):
+        host.run("subscription-manager repos --disable=rhel-7-server-rt-rpms")
+    assert "yum finds no openshift (Error: No matching" in osc(*command, status=2).stderr
     for host in (master, node):
         host.run("subscription-manager repos --enable=rhel-7-server-{extras,ose-3.0}-rpms")
     assert osc(*command, "--json").changed == ["prep"]

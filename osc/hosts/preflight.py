@@ -131,7 +131,7 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
         yield UsageError(f"has {facts.one('memory_mb')} MB of memory; a host needs 2 GB.")
     if package := facts.one("unavailable"):
         yield UsageError(
-            f"no package source: none of its repos has {package}.",
+            f"no package source: yum finds no {package} ({facts.one('yum_error')}).",
             remedy="Give --repos or a subscription, or enable the release's repos on the hosts.",
         )
     for other in RELEASES.values():
