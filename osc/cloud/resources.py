@@ -112,6 +112,10 @@ class Snapshot:
         return dict(anchor.mark.facts) if anchor else {}
 
     @property
+    def is_builder(self) -> bool:
+        return self.facts.get("purpose") == BUILDER
+
+    @property
     def state(self) -> str:
         if not self:
             return "absent"

@@ -1,5 +1,6 @@
 """A cluster's hosts, connected: which phases each needs, and running those."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
@@ -46,6 +47,8 @@ class Fleet:
         keys = HostKeys(ssh.directory)
         host_keys = {host: host.host_keys or keys.own_keys(host) for host in cluster.hosts}
         self._inputs = Inputs(cluster, state.accounts, materials, host_keys, state.salt)
+        # Each renders the phase's files and hashes its archives.
+        self._digests = functools.cache(lambda phase: Phase.digests(phase, self._inputs))
         self._ssh, self._progress = ssh, progress
         self.cluster = cluster
         answers = try_each(lambda host: records.read(ssh, host), ssh.hosts)
@@ -58,13 +61,13 @@ class Fleet:
         """The reachable hosts that need the phase, each with its changed inputs, if it ever ran."""
         found = {
             host: drift(wanted, self._records[host].get(phase.name))
-            for host, wanted in phase.digests(self._inputs).items()
+            for host, wanted in self._digests(phase).items()
             if host in self._records
         }
         return {host: changed for host, changed in found.items() if changed != []}
 
     def run(self, phase: Phase, *, force: bool = False, secret: str = "") -> None:
-        digests = phase.digests(self._inputs)
+        digests = self._digests(phase)
         hosts = list(self.drift(phase) if phase.host_by_host and not force else digests)
         run = phase.build(self._inputs)
         run = replace(run, hosts={host: run.hosts[host] for host in hosts}, secret=secret)

@@ -8,7 +8,7 @@ from osc.cloud.converge import clear
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import Changes
-from osc.cloud.resources import BUILDER, Kind, Snapshot
+from osc.cloud.resources import Kind, Snapshot
 from osc.cloud.snapshots import remove_unfinished_images
 from osc.hosts.ssh import Ssh
 from osc.hosts.subscriptions import release_subscriptions
@@ -40,10 +40,9 @@ def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
         doomed = {d: _own(everything.named(d.name), d, states[d], report) for d in directories}
         report.facts["project"] = str(cloud.project)
         found = [directory.name for directory in directories if doomed[directory]]
-        if found and ask and not context.dry_run and report.progress.can_ask:
+        if found and ask and not context.dry_run:
             servers = sum(len(snapshot.of(Kind.SERVER)) for snapshot in doomed.values())
-            if not report.progress.confirm(f"Delete {', '.join(found)}, with {servers} servers?"):
-                raise UsageError("Nothing was deleted.")
+            _confirm(report, f"Delete {', '.join(found)}, with {servers} servers?")
 
         problems: list[OscError] = []
         for directory, snapshot in doomed.items():
@@ -83,7 +82,7 @@ def dismantle(
         with report.step("delete", f"Delete {directory.name}") as step:
             step.changed = True
             try:
-                if snapshot.facts.get("purpose") == BUILDER:
+                if snapshot.is_builder:
                     remove_unfinished_images(cloud, snapshot.resources[0].mark)
             finally:
                 clear(cloud, snapshot, report.progress)
@@ -92,18 +91,18 @@ def dismantle(
 
 def _forget(directory: ClusterDirectory, context: Context, *, ask: bool) -> None:
     """Hosts that the user brought are not osc's to remove."""
-    progress = context.report.progress
     if not context.dry_run:
-        if (
-            ask
-            and progress.can_ask
-            and not progress.confirm(f"Forget {directory.name}, and its passwords?")
-        ):
-            raise UsageError("Nothing was deleted.")
+        if ask:
+            _confirm(context.report, f"Forget {directory.name}, and its passwords?")
         directory.remove()
     context.report.facts["clusters"].append(
         {"id": directory.name, "state": "forgotten", "changes": []}
     )
+
+
+def _confirm(report: Report, question: str) -> None:
+    if report.progress.can_ask and not report.progress.confirm(question):
+        raise UsageError("Nothing was deleted.")
 
 
 def _readable_state(directory: ClusterDirectory) -> State | None:

@@ -10,7 +10,7 @@ from osc.cloud.create import NameTakenError
 from osc.cloud.image_choice import boot_image
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
-from osc.cloud.resources import BUILDER, Kind
+from osc.cloud.resources import Kind
 from osc.hosts.ssh import require_client
 from osc.model.cluster import lay_out
 from osc.model.credentials import accounts_for
@@ -85,7 +85,7 @@ def _check(
     snapshot = namesakes.owned_by(blueprint.owner)
     if namesakes and not snapshot:
         raise NameTakenError(spec.name)
-    if snapshot.facts.get("purpose") == BUILDER:
+    if snapshot.is_builder:
         raise UsageError(f"name: {spec.name} is an image builder, not a cluster.")
     if snapshot:
         refuse_changes(spec, state.settings)

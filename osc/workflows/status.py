@@ -7,7 +7,7 @@ from osc.cloud.blueprint import Blueprint, draw
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import plan
-from osc.cloud.resources import BUILDER, Kind, Snapshot
+from osc.cloud.resources import Kind, Snapshot
 from osc.hosts.fleet import Fleet
 from osc.hosts.phases import PHASES
 from osc.hosts.ssh import Ssh
@@ -78,7 +78,7 @@ def _observe(context: Context, name: str, state: State | None) -> Snapshot:
         raise UsageError(
             f"There is no cluster named {name} in {cloud.project}.", remedy="See `osc list`."
         )
-    if snapshot.facts.get("purpose") == BUILDER:
+    if snapshot.is_builder:
         raise UsageError(
             f"{name} is an image builder, not a cluster.",
             remedy=f"If its build is no longer running, remove it with `osc delete {name}`.",

@@ -21,7 +21,7 @@ _BIND, _RECURSIVE, _PRIVATE, _DETACH = 0x1000, 0x4000, 0x40000, 2
 _READ_ONLY, _NO_SUID_DEV_EXEC = 1, 2 | 4 | 8
 _MOUNT_SETATTR, _AT_RECURSIVE, _AT_FDCWD = 442, 0x8000, -100
 _PIVOT_ROOT = {"x86_64": 155, "aarch64": 41, "riscv64": 41, "ppc64le": 203, "s390x": 217}
-_CAPBSET_DROP, _SET_DUMPABLE = 24, 4
+_CAPBSET_DROP = 24
 # Root keeps its power over the host's own files and processes, and none over mounts.
 _KEPT_CAPABILITIES = {0: "CHOWN", 1: "DAC_OVERRIDE", 3: "FOWNER", 4: "FSETID", 5: "KILL"}
 _ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin", "HOME": "/root", "USER": "root", "LANG": "C.UTF-8"}
