@@ -29,7 +29,7 @@ golden: $(READY)  ## Rewrite the golden files and the generated reference
 	OSC_UPDATE_GOLDEN=1 "$(BIN)/pytest" tests/test_render.py tests/test_docs.py
 
 lock:  ## Needs uv
-	uv pip compile --quiet --universal --python-version=3.11 --extra=dev --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version=3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file=requirements.lock
 
 bench: $(READY)

@@ -15,8 +15,8 @@ settings.load_profile("osc")
 
 
 @contextmanager
-def running_sandbox(home, *, with_hosts):
-    osc = Osc(home)
+def running_sandbox(home, *, with_hosts, program=Osc.program):
+    osc = Osc(home, program=program)
     try:
         said = osc("sandbox", "up").stderr
         if with_hosts and "Only --no-install" in said:

@@ -1,15 +1,14 @@
 """Commands on clusters that exist."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import AFTER_DASHES, CLOUD_OPTIONS, command, complete_id
+from osc.cli.command import AFTER_DASHES, CLOUD_OPTIONS, cluster_argument, command
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
-
-_cluster = click.argument("cluster", metavar="ID", shell_complete=complete_id)
 
 
 @command("list", shared=CLOUD_OPTIONS, show="list")
@@ -21,7 +20,7 @@ def list_clusters(context: "Context") -> None:
 
 
 @command("status", shared=("config", *CLOUD_OPTIONS), show="status")
-@_cluster
+@cluster_argument
 @click.option("--check", is_flag=True, help="Exit with 3 unless the cluster is ready and current.")
 def status(context: "Context", cluster: str, check: bool) -> None:
     """Show a cluster's hosts, phases and drift.
@@ -36,8 +35,13 @@ def status(context: "Context", cluster: str, check: bool) -> None:
     status(context, cluster, check=check)
 
 
-@command("verify", settings=("checks", "s2i"), shared=("config", *CLOUD_OPTIONS), show="verify")
-@_cluster
+@command(
+    "verify",
+    settings=("checks", "s2i"),
+    shared=("config", "artifacts", *CLOUD_OPTIONS),
+    show="verify",
+)
+@cluster_argument
 @click.option("--s2i", is_flag=True, help="Also build an application from source, and fetch it.")
 def verify(context: "Context", cluster: str, s2i: bool) -> None:
     """Check the API, nodes, registry, router and logins.
@@ -50,22 +54,26 @@ def verify(context: "Context", cluster: str, s2i: bool) -> None:
     verify_stored(context, cluster, s2i=s2i)
 
 
-@command("credentials", shared=("state_dir", "json", "debug"), show="credentials")
-@_cluster
-@click.option("--hosts", is_flag=True, help="Print lines for a hosts file instead.")
-def credentials(context: "Context", cluster: str, hosts: bool) -> None:
-    """Print the users' passwords, and how to log in.
+@command("gather", shared=("artifacts", *CLOUD_OPTIONS), show="gather")
+@cluster_argument
+@click.option(
+    "-o", "--output", type=Path, metavar="DIR", help="Default: the artifacts, else right here."
+)
+def gather(context: "Context", cluster: str, output: Path | None) -> None:
+    """Collect journals, configuration, pods, events and consoles.
+
+    The bundle is a new directory, without keys or passwords.
 
     \b
-    Example: osc credentials team-a --json | jq -r .users.joe
+    Example: osc gather team-a --output=/tmp
     """
-    from osc.workflows.access import credentials
+    from osc.workflows.gather import gather
 
-    credentials(context, cluster)
+    gather(context, cluster, output)
 
 
 @command("ssh", shared=("state_dir", "debug"), takes_command=True)
-@_cluster
+@cluster_argument
 @click.argument("host", default="master", metavar="[HOST] [-- COMMAND]")
 def ssh(context: "Context", cluster: str, host: str) -> int:
     """Open a root shell on a host, or run a command there.
@@ -80,21 +88,4 @@ def ssh(context: "Context", cluster: str, host: str) -> int:
     return shell(context, cluster, host, click.get_current_context().meta.get(AFTER_DASHES, ()))
 
 
-@command("delete", shared=("dry_run", *CLOUD_OPTIONS), show="delete")
-@click.argument("clusters", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id)
-@click.option("-y", "--yes", is_flag=True, help="Do not ask. Without a terminal, it never does.")
-def delete(context: "Context", clusters: tuple[str, ...], yes: bool) -> None:
-    """Remove all that the clusters own.
-
-    It needs no local state, and deleting what is gone succeeds. A cluster on hosts of your own is
-    only forgotten.
-
-    \b
-    Example: osc delete team-a team-b
-    """
-    from osc.workflows.delete import delete
-
-    delete(context, clusters, ask=not yes)
-
-
-COMMANDS = (list_clusters, status, verify, credentials, ssh, delete)
+COMMANDS = (list_clusters, status, verify, gather, ssh)

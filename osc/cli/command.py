@@ -3,22 +3,25 @@
 import json
 import os
 import re
-import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from osc.cli.signals import Signals
+
 if TYPE_CHECKING:
+    from osc.model.artifacts import Artifacts
     from osc.workflows.context import Context
 
 SCHEMA = 1
 AFTER_DASHES = "osc.after_dashes"
 _HEADINGS = {
     "cluster": "What to make",
+    "expiry": "When it ends",
+    "executor": "Where Ansible runs",
     "image_build": "The cloud",
     "cloud": "The cloud",
     "hosts": "Hosts of your own",
@@ -46,6 +49,18 @@ _SHARED = {
         default="2h",
         metavar="TIME",
         help="Stop after this long. Default: 2h.",
+    ),
+    "artifacts": click.Option(
+        ["--artifacts"],
+        envvar="ARTIFACTS",
+        metavar="DIR",
+        help="Keep results and logs here. Default: $ARTIFACTS.",
+    ),
+    "on_failure": click.Option(
+        ["--on-failure"],
+        type=click.Choice(["keep", "delete"], case_sensitive=False),
+        envvar="OSC_ON_FAILURE",
+        help="What becomes of a new cluster. Default: keep.",
     ),
     "state_dir": click.Option(
         ["--state-dir"],
@@ -99,6 +114,7 @@ class Command(click.Command):
                 option = click.Option(
                     flags,
                     default=None,
+                    multiple=setting.repeats,
                     metavar=setting.metavar,
                     help=setting.describe(default),
                     shell_complete=complete_id if name == "name" else None,
@@ -121,6 +137,7 @@ class Command(click.Command):
                 formatter.write_dl(records)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        self._signals = Signals()
         if self._takes_command and "--" in args:
             args, ctx.meta[AFTER_DASHES] = args[: args.index("--")], args[args.index("--") + 1 :]
         words = (arg.partition("=") for arg in args)
@@ -132,26 +149,38 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> int:
         from osc.cli import output
         from osc.cli.progress import open_progress
+        from osc.model.artifacts import Artifacts
         from osc.model.errors import Stopped
         from osc.model.report import Report
 
         assert self.callback
         own = dict(ctx.params)
         flags = {str(option.name): own.pop(str(option.name)) for option in self._setting_options}
+        flags = {
+            name: ",".join(value) or None if isinstance(value, tuple) else value
+            for name, value in flags.items()
+        }
         shared = {name: own.pop(name, None) for name in _SHARED}
         report = Report(open_progress(debug=bool(shared["debug"])))
         view = output.View(
             report, _state_dir(shared), _flags_to_repeat(ctx), own, bool(shared["dry_run"])
         )
+        wants_artifacts = shared["artifacts"] and not shared["dry_run"]
+        artifacts = Artifacts(Path(shared["artifacts"])) if wants_artifacts else None
         status, failure = 0, None
         try:
-            with _stoppable(shared["timeout"]):
-                status = self.callback(_context(report, flags, shared), **own) or 0
+            if artifacts:
+                artifacts.prepare()
+            with self._signals.stoppable(_limit_s(shared["timeout"])):
+                status = self.callback(_context(report, flags, shared, artifacts), **own) or 0
         except (Exception, Stopped) as error:
             failure = output.Failure.of(error, view)
             status = failure.exit_code
             if shared["debug"] and not isinstance(error, Stopped):
                 output.show_traceback(error)
+        if artifacts:
+            named = report.id or own.get("cluster") or flags.get("name")
+            output.keep(view, artifacts, str(self.name), named, failure)
         output.show(view, self._show, failure, as_json=bool(shared["json"]))
         return status
 
@@ -189,12 +218,23 @@ def _state_dir(shared: dict[str, Any]) -> Path:
     return Path(shared["state_dir"] or default_state_dir()).expanduser().absolute()
 
 
-def _context(report: Any, flags: dict[str, Any], shared: dict[str, Any]) -> "Context":
+def _context(
+    report: Any, flags: dict[str, Any], shared: dict[str, Any], artifacts: "Artifacts | None"
+) -> "Context":
     from osc.model.given import collect
     from osc.workflows.context import Context
 
     given = collect(flags, os.environ, shared["config"])
-    return Context(report, given, _state_dir(shared), shared["os_cloud"], bool(shared["dry_run"]))
+    return Context(
+        report,
+        given,
+        _state_dir(shared),
+        shared["os_cloud"],
+        dry_run=bool(shared["dry_run"]),
+        artifacts=artifacts,
+        deletes_on_failure=shared["on_failure"] == "delete",
+        timeout_s=_limit_s(shared["timeout"]),
+    )
 
 
 def _flags_to_repeat(ctx: click.Context) -> dict[str, str]:
@@ -206,24 +246,17 @@ def _flags_to_repeat(ctx: click.Context) -> dict[str, str]:
     }
 
 
-@contextmanager
-def _stoppable(timeout: str | None) -> Iterator[None]:
-    from osc.model.concurrency import stopping
-    from osc.model.errors import Stopped, UsageError
+def _limit_s(timeout: str | None) -> int:
+    from osc.model.errors import UsageError
     from osc.model.values import seconds
 
-    def stop(number: int, _: object) -> None:
-        stopping.set()
-        raise Stopped(number)
-
     try:
-        limit_s = seconds(timeout or 0)
+        return seconds(timeout or 0)
     except ValueError as error:
         raise UsageError(f"--timeout: {error}.") from None
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
-        signal.signal(number, stop)
-    signal.alarm(limit_s)
-    try:
-        yield
-    finally:
-        signal.alarm(0)
+
+
+cluster_argument = click.argument("cluster", metavar="ID", shell_complete=complete_id)
+yes_option = click.option(
+    "-y", "--yes", is_flag=True, help="Do not ask. Without a terminal, it never does."
+)

@@ -1,8 +1,6 @@
 """The image commands' reports as lines of text."""
 
-from datetime import UTC, datetime
-
-from osc.cli.text import Lines, View, planned_changes, still_subscribed, table
+from osc.cli.text import Lines, View, age, planned_changes, still_subscribed, table
 
 _VERBS = {"promote": ("promote", "Promoted"), "rollback": ("roll back to", "Rolled back to")}
 
@@ -44,7 +42,7 @@ def images(view: View) -> Lines:
             i["ose_version"],
             i["state"],
             i["name"],
-            _age(i["created_at"]),
+            age(i["created_at"]),
             i["test"],
             ",".join(i["used_by"]) or None,
             i["id"],
@@ -53,16 +51,3 @@ def images(view: View) -> Lines:
     ]
     heading = ("RELEASE", "STATE", "NAME", "AGE", "TEST", "USED BY", "ID")
     yield from table([heading, *rows]) if rows else ["There are no base images."]
-
-
-def _age(created_at: str) -> str:
-    minutes = max(
-        int((datetime.now(UTC) - datetime.fromisoformat(created_at)).total_seconds()) // 60, 0
-    )
-    return (
-        f"{minutes // 1440}d"
-        if minutes >= 1440
-        else f"{minutes // 60}h"
-        if minutes >= 60
-        else f"{minutes}m"
-    )

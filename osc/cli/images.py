@@ -9,10 +9,10 @@ from osc.cli.command import CLOUD_OPTIONS, command
 if TYPE_CHECKING:
     from osc.workflows.context import Context
 
-_SHARED = ("config", "dry_run", *CLOUD_OPTIONS)
+_SHARED = ("config", "dry_run", "artifacts", *CLOUD_OPTIONS)
 _PLACEMENT = (
     "key", "flavor", "network", "external_network", "floating_ips", "availability_zone",
-    "allow_from", "security_groups", "ssh", "ssh_access", "site",
+    "allow_from", "security_groups", "ssh", "ssh_access", "site", "expiry", "executor",
 )  # fmt: skip
 
 

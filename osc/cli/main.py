@@ -2,11 +2,12 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import click
 
 from osc import __version__
-from osc.cli import clusters, images, provision, sandbox, settings
+from osc.cli import clusters, handover, images, lifetime, provision, sandbox, settings, worker
 from osc.cli.command import fail
 
 
@@ -24,9 +25,12 @@ def osc() -> None:
 for command in (
     *provision.COMMANDS,
     *clusters.COMMANDS,
+    *lifetime.COMMANDS,
+    *handover.COMMANDS,
     *images.COMMANDS,
     *settings.COMMANDS,
     sandbox.sandbox,
+    worker.worker,
 ):
     osc.add_command(command)
 
@@ -42,8 +46,6 @@ def main() -> None:
         status = fail(error.format_message(), f"See `{path} --help`.", "--json" in sys.argv)
     except click.Abort:
         status = 130
-    if status in (124, 130, 143):
-        # A worker may be stuck in a request, and a normal exit would wait for it.
+    with suppress(OSError):
         sys.stdout.flush()
-        os._exit(status)
-    sys.exit(status)
+    os._exit(status)  # a worker may be stuck in a request, and a normal exit would wait for it

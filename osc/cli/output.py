@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import traceback
 from contextlib import suppress
@@ -10,13 +11,15 @@ from typing import Any
 
 import click
 
+from osc.cli import artifacts as artifact_files
 from osc.cli import image_text, text
 from osc.cli.command import SCHEMA
 from osc.cli.text import View
+from osc.model.artifacts import Artifacts
 from osc.model.errors import OscError, Stopped
 from osc.model.redaction import redact
 
-__all__ = ["Failure", "View", "show", "show_traceback"]
+__all__ = ["Failure", "View", "keep", "show", "show_traceback"]
 _TEXT_VIEWS = text.VIEWS | {"build": image_text.build, "images": image_text.images}
 _REPORT_IT = "This is a fault in osc. Run it again with --debug, and report it."
 
@@ -35,6 +38,7 @@ class Failure:
             failure = cls(error.kind, error.cause, error.remedy, error.exit_code)
         elif isinstance(error, Stopped):
             during = [f' during "{step.title}"' for step in report.steps if step.failed]
+            during += [f' after "{step.title}"' for step in report.steps[-1:]]
             what = "The --timeout passed" if error.kind == "timeout" else "Interrupted"
             failure = cls(error.kind, f"{what}{''.join(during[:1])}.", "", error.exit_code)
         elif isinstance(error, click.Abort):
@@ -58,6 +62,20 @@ class Failure:
 
 def show_traceback(error: BaseException) -> None:
     click.echo(redact("".join(traceback.format_exception(error))), err=True)
+
+
+def keep(
+    view: View, artifacts: Artifacts, command: str, named: str | None, failure: Failure | None
+) -> None:
+    """Write the artifacts, also of a command that ended before it knew its cluster."""
+    if not artifacts.clusters:
+        artifacts.folder(named if named and re.fullmatch(r"\w[\w.-]{0,47}", named) else "osc")
+    ending = [f"ERROR: {failure.message}", failure.remedy] if failure else []
+    log = "".join(f"{line}\n" for line in [*view.report.progress.transcript, *ending])
+    try:
+        artifact_files.write(artifacts, command, view.report, _as_json(view, failure), log)
+    except OSError as error:
+        view.report.progress.say(f"Warning: the artifacts are not complete: {error}")
 
 
 def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> None:

@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import threading
 import time
 from contextlib import suppress
 
@@ -38,7 +37,31 @@ def _outcome(step: Step) -> str:
     return "nothing to do"
 
 
-class _Prompts:
+class _Base:
+    """Asks questions, and keeps the plain form of all progress."""
+
+    def __init__(self) -> None:
+        self.transcript: list[str] = []
+        self._last = ""
+
+    def started(self, step: Step) -> None:
+        self._note(f"{step.title}...")
+
+    def finished(self, step: Step) -> None:
+        self._note(f"{step.title}: {_outcome(step)}")
+
+    def doing(self, text: str) -> None:
+        if text != self._last:
+            self._last = text
+            self._note(f"  {text}")
+
+    def say(self, text: str) -> None:
+        self._note(text)
+
+    def _note(self, text: str) -> str:
+        self.transcript.append(line := f"{time.strftime('%H:%M:%S')} {redact(text)}")
+        return line
+
     @property
     def can_ask(self) -> bool:
         return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
@@ -50,29 +73,17 @@ class _Prompts:
         return click.confirm(question, err=True)
 
 
-class PlainProgress(_Prompts):
+class PlainProgress(_Base):
+    def _note(self, text: str) -> str:
+        line = super()._note(text)
+        with suppress(OSError):  # a closed log must not stop the work
+            click.echo(line, err=True)
+        return line
+
+
+class LiveProgress(_Base):
     def __init__(self) -> None:
-        self._last = ""
-        self._lock = threading.Lock()
-
-    def started(self, step: Step) -> None:
-        self.say(f"{step.title}...")
-
-    def finished(self, step: Step) -> None:
-        self.say(f"{step.title}: {_outcome(step)}")
-
-    def doing(self, text: str) -> None:
-        if text != self._last:
-            self._last = text
-            self.say(f"  {text}")
-
-    def say(self, text: str) -> None:
-        with self._lock, suppress(OSError):  # a closed log must not stop the work
-            print(time.strftime("%H:%M:%S"), redact(text), file=sys.stderr, flush=True)
-
-
-class LiveProgress(_Prompts):
-    def __init__(self) -> None:
+        super().__init__()
         from rich import progress
         from rich.console import Console
         from rich.table import Column
@@ -91,22 +102,26 @@ class LiveProgress(_Prompts):
         )
 
     def started(self, step: Step) -> None:
+        super().started(step)
         self._display.add_task(step.title, detail="")
         self._display.start()
 
     def finished(self, step: Step) -> None:
         from rich.text import Text
 
+        super().finished(step)
         self._display.remove_task(self._display.task_ids[-1])
         self._display.stop()
         mark = ("✗", "red") if step.failed else ("✓", "green")
         self._console.print(Text.assemble(mark, f" {step.title:<34} ", (_outcome(step), "dim")))
 
     def doing(self, text: str) -> None:
+        super().doing(text)
         for task_id in self._display.task_ids[-1:]:
             self._display.update(task_id, detail=redact(text).partition("\n")[0])
 
     def say(self, text: str) -> None:
+        super().say(text)
         self._console.print(redact(text), soft_wrap=True)
 
 

@@ -9,14 +9,24 @@ from osc.cli.command import CLOUD_OPTIONS, command, complete_id
 if TYPE_CHECKING:
     from osc.workflows.context import Context
 
-_SHARED = ("config", "dry_run", *CLOUD_OPTIONS)
-_SETTINGS = ("ssh", "ssh_access", "openshift", "site", "files", "sources", "waits", "checks")
+_SHARED = ("config", "dry_run", "artifacts", "on_failure", *CLOUD_OPTIONS)
+_SETTINGS = (
+    "ssh",
+    "ssh_access",
+    "openshift",
+    "site",
+    "files",
+    "sources",
+    "waits",
+    "checks",
+    "executor",
+)
 _force = click.option("--force", is_flag=True, help="Run phases even if they look done.")
 
 
 @command(
     "provision",
-    settings=("cluster", "cloud", *_SETTINGS),
+    settings=("cluster", "expiry", "cloud", *_SETTINGS),
     shared=_SHARED,
     show="provision",
 )

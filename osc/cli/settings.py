@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     "validate",
     settings=(
         "cluster",
+        "expiry",
+        "executor",
         "cloud",
         "hosts",
         "ssh",

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from osc.model.cluster import Cluster, Host, Role
 from osc.model.redaction import redact
 from osc.model.report import Report
 from osc.model.state import ClusterDirectory
+from osc.model.times import moment_of
 
 Lines = Iterator[str]
 
@@ -51,6 +53,25 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> Lines:
         yield indent + "  ".join(padded).rstrip()
 
 
+def age(since: str | None) -> str | None:
+    moment = moment_of(since)
+    return _span((datetime.now(UTC) - moment).total_seconds()) if moment else None
+
+
+def _expiry(at: str | None) -> str:
+    if not (moment := moment_of(at)):
+        return "never"
+    left_s = (moment - datetime.now(UTC)).total_seconds()
+    return f"in {_span(left_s + 30)}" if left_s > 0 else f"{_span(-left_s)} ago"
+
+
+def _span(seconds: float) -> str:
+    hours, minutes = divmod(max(int(seconds), 0) // 60, 60)
+    if hours >= 48:
+        return f"{hours // 24}d"
+    return f"{hours}h{minutes:02}m".removesuffix("00m") if hours else f"{minutes}m"
+
+
 def _provision(view: View) -> Lines:
     report = view.report
     if "clusters" in report.facts:  # the original's `provision --delete`
@@ -70,12 +91,25 @@ def _provision(view: View) -> Lines:
         yield from _ways_in(view, report.cluster)
         if report.cluster.spec.uses_htpasswd:
             yield f"Passwords:  {view.command('credentials', report.id, with_cloud=False)}"
+        if expires_at := report.facts.get("expires_at"):
+            yield f"Expires:    {expires_at} ({_expiry(expires_at)})"
     elif report.state == "created":
         yield ""
         install = view.command("install", report.id, with_config=True)
         yield f"The install is not complete. To go on: {install}"
+    yield from _aftermath(view)
     yield ""
     yield from _summary(report)
+
+
+def _aftermath(view: View) -> Lines:
+    facts = view.report.facts
+    if "bundle" in facts:
+        yield from (f"Not gathered: {redact(line)}" for line in sorted(facts["missing"])[:10])
+        yield f"Diagnostics: {facts['bundle']}"
+    if facts.get("deleted"):
+        yield f"Deleted {view.report.id}, as --on-failure says."
+        yield from still_subscribed(view)
 
 
 def _summary(report: Report) -> Lines:
@@ -150,6 +184,34 @@ def _delete(view: View) -> Lines:
     yield from still_subscribed(view)
 
 
+def _reap(view: View) -> Lines:
+    facts = view.report.facts
+    if facts.get("clusters") == [] and not view.failed:
+        yield f"Nothing to reap in {facts['project']}."
+    elif view.dry_run:
+        for cluster in facts.get("clusters", ()):
+            yield f"Would delete {cluster['id']}, which expired {_expiry(cluster['expires_at'])}."
+    else:
+        yield from _delete(view)
+
+
+def _extend(view: View) -> Lines:
+    if not view.failed:
+        name, at = view.report.facts["id"], view.report.facts["expires_at"]
+        when = f"expire at {at} ({_expiry(at)})" if at else "never expire"
+        yield f"{name} {'would' if view.dry_run else 'will'} {when}."
+
+
+def _export(view: View) -> Lines:
+    if file := view.report.facts.get("file"):
+        yield f"Wrote {file}. It gives root on every host, so keep it as you would a password."
+
+
+def _import(view: View) -> Lines:
+    if not view.failed:
+        yield "Imported {id} into {directory}.".format(**view.report.facts)
+
+
 def still_subscribed(view: View) -> Lines:
     if systems := view.report.facts.get("still_subscribed"):
         yield "These may still hold subscriptions. Remove them in the subscription portal:"
@@ -159,9 +221,13 @@ def still_subscribed(view: View) -> Lines:
 def _list(view: View) -> Lines:
     facts = view.report.facts
     if clusters := facts.get("clusters"):
-        columns = ("id", "purpose", "ose_version", "state", "servers", "created_at")
-        rows = [[cluster[column] for column in columns] for cluster in clusters]
-        yield from table([("ID", "KIND", "RELEASE", "STATE", "SERVERS", "CREATED"), *rows])
+        columns = ("id", "purpose", "ose_version", "state", "servers", "owner")
+        rows = [
+            [*(c[column] for column in columns), age(c["created_at"]), _expiry(c["expires_at"])]
+            for c in clusters
+        ]
+        heading = ("ID", "KIND", "RELEASE", "STATE", "SERVERS", "OWNER", "AGE", "EXPIRES")
+        yield from table([heading, *rows])
     elif not view.failed:
         yield f"There are no clusters in {facts['project']}."
 
@@ -170,7 +236,8 @@ def _status(view: View) -> Lines:
     report, facts = view.report, view.report.facts
     if not report.cluster or "drift" not in facts:
         return
-    yield f"{report.id}: OpenShift {report.ose_version}, {report.state}"
+    expiry = f", expiry {_expiry(facts['expires_at'])}" if facts.get("expires_at") else ""
+    yield f"{report.id}: OpenShift {report.ose_version}, {report.state}{expiry}"
     rows = [
         (
             h.hostname,
@@ -200,6 +267,9 @@ def _credentials(view: View) -> Lines:
     cluster, facts = view.report.cluster, view.report.facts
     if view.failed or not cluster:
         return
+    if "kubeconfig" in facts:
+        yield f"{facts['kubeconfig']} now logs in to {view.report.id} as {facts['user']}."
+        return
     if view.arguments["hosts"]:
         yield from (f"{host.public_ip} {host.hostname}" for host in cluster.hosts)
         yield "# A hosts file has no wildcards, so add a line like this for each route:"
@@ -227,7 +297,12 @@ def _validate(view: View) -> Lines:
 VIEWS: dict[str, Callable[[View], Iterable[str]]] = {
     "": lambda view: (),
     "provision": _provision,
-    "verify": _checks,
+    "verify": lambda view: (*_checks(view), *_aftermath(view)),
+    "gather": _aftermath,
+    "reap": _reap,
+    "extend": _extend,
+    "export": _export,
+    "import": _import,
     "validate": _validate,
     "delete": _delete,
     "list": _list,

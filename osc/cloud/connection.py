@@ -4,6 +4,9 @@ import logging
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import keystoneauth1.exceptions as keystone
@@ -14,6 +17,7 @@ from osc.model.concurrency import pause
 from osc.model.errors import CloudError, UsageError
 from osc.model.redaction import protect
 from osc.model.state import Project
+from osc.model.times import stamp
 
 Value = TypeVar("Value")
 log = logging.getLogger(__name__)
@@ -58,7 +62,8 @@ class Cloud:
         for key, value in auth.items():
             if re.search("password|secret|token", key):
                 protect(str(value))
-        session.session.hooks["response"].append(_log_response)
+        self._clock_offset = timedelta()
+        session.session.hooks["response"].append(self._note_response)
         self.sdk: Any = connection
         self.project = self._log_in(str(auth.get("auth_url", "")))
 
@@ -72,6 +77,7 @@ class Cloud:
         if not access.project_id:
             raise UsageError("The cloud credentials name no project.", remedy=_CREDENTIALS_REMEDY)
         self.user_id: str = access.user_id
+        self.user_name: str = access.username or access.user_id
         region = self.sdk.config.get_region_name() or self._only_region(access)
         return Project(auth_url, region, access.project_id, access.project_name or "")
 
@@ -84,6 +90,20 @@ class Cloud:
     @property
     def has_volumes(self) -> bool:
         return bool(self.sdk.has_service("block-storage"))
+
+    def now(self) -> datetime:
+        """By the cloud's clock, so that a machine whose own is wrong reaps nothing early."""
+        return datetime.now(UTC) + self._clock_offset
+
+    def expiry_after(self, ttl_s: int | None) -> str:
+        return stamp(self.now() + timedelta(seconds=ttl_s)) if ttl_s else ""
+
+    def _note_response(self, response: Any, **_: Any) -> None:
+        # The SDK's own debug log shows bodies, and with them user-data.
+        log.debug("%s %s %s", response.request.method, response.url, response.status_code)
+        with suppress(ValueError, TypeError):
+            said = parsedate_to_datetime(response.headers.get("Date"))
+            self._clock_offset = said - datetime.now(UTC)
 
     def call(self, action: str, request: Callable[[], Value], *, repeatable: bool = True) -> Value:
         """Make a request. One that is not `repeatable` is sent again only if it was turned away."""
@@ -107,8 +127,3 @@ def checked(response: Any) -> Any:
     """A raw call returns a failure like any other answer."""
     sdk.raise_from_response(response)
     return response
-
-
-def _log_response(response: Any, **_: Any) -> None:
-    # The SDK's own debug log shows bodies, and with them user-data.
-    log.debug("%s %s %s", response.request.method, response.url, response.status_code)

@@ -6,6 +6,7 @@ from functools import partial
 from osc.cloud.blueprint import Blueprint
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.create import BootError, Creator
+from osc.cloud.marks import read_mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import plan, refuse_lost_causes
 from osc.cloud.remove import remove
@@ -95,20 +96,25 @@ def is_settled(blueprint: Blueprint, snapshot: Snapshot) -> bool:
 def record_facts(cloud: Cloud, snapshot: Snapshot, **facts: str) -> Snapshot:
     """Note facts on the anchor, for `list` and `delete` on any machine. Writes only a change."""
     anchor = snapshot.get(Kind.GROUP, ANCHOR)
-    mark = anchor.mark.on(ANCHOR, **{**anchor.mark.facts, **facts})
-    if mark != anchor.mark:
-        update = partial(cloud.sdk.network.update_security_group, anchor.id, description=str(mark))
-        cloud.call(f"update the {anchor}", update)
+    if all(anchor.mark.facts.get(name, "") == text for name, text in facts.items()):
+        return snapshot
+    # Afresh, since `extend` may have run meanwhile.
+    neutron = cloud.sdk.network
+    group = cloud.call(f"read the {anchor}", partial(neutron.get_security_group, anchor.id))
+    latest = read_mark(group.description) or anchor.mark
+    mark = latest.on(ANCHOR, **{**latest.facts, **facts})
+    update = partial(neutron.update_security_group, anchor.id, description=str(mark))
+    cloud.call(f"update the {anchor}", update)
     return snapshot.plus([replace(anchor, mark=mark)])
 
 
 def clear(cloud: Cloud, snapshot: Snapshot, progress: Progress) -> None:
     """Remove all that a snapshot holds, and whatever of its owners' landed meanwhile."""
-    owners = {(resource.mark.cluster, resource.mark.token) for resource in snapshot.resources}
+    owners = snapshot.owners
     for _ in range(_TRIES):
         remove(cloud, snapshot.resources, progress)
         found = observe(cloud).resources
-        snapshot = Snapshot(tuple(r for r in found if (r.mark.cluster, r.mark.token) in owners))
+        snapshot = Snapshot(tuple(r for r in found if r.owner in owners))
         if not snapshot:
             return
     raise CloudError(

@@ -28,8 +28,8 @@ class NameTakenError(UsageError):
         super().__init__(
             f"name: this project has a cluster named {name} "
             "that was made from another state directory.",
-            remedy="Choose another name; or use that cluster's state directory, which holds its "
-            f"keys; or remove it with `osc delete {name}`.",
+            remedy="Choose another name; or bring that cluster's keys here with `osc export` and "
+            f"`osc import`; or remove it with `osc delete {name}`.",
         )
 
 

@@ -14,6 +14,10 @@ _PATIENCE_S = 600
 _VOLUME_REFUSALS = 3
 
 
+class LeftoversError(CloudError):
+    owners: set[tuple[str, str]]  # of what is left
+
+
 def remove(cloud: Cloud, resources: Iterable[Resource], progress: Progress) -> None:
     _Removal(cloud, Snapshot(tuple(resources)), progress).run()
 
@@ -33,15 +37,19 @@ class _Removal:
         self._delete_volumes()
         self._delete([group for group in groups if group.part != ANCHOR])
         anchors = [group for group in groups if group.part == ANCHOR]
+        unfinished = self._unfinished()
+        self._keep((a for a in anchors if a.owner in unfinished), "kept until the rest is gone")
+        self._delete([anchor for anchor in anchors if anchor.owner not in unfinished])
         if self._left:
-            self._keep(anchors, "kept until the rest is gone")
-        else:
-            self._delete(anchors)
-        if self._left:
-            raise CloudError(
+            error = LeftoversError(
                 "Could not remove:" + "".join(f"\n- {line}" for line in self._left.values()),
                 remedy="Deal with the causes, then run the command again.",
             )
+            error.owners = self._unfinished()
+            raise error
+
+    def _unfinished(self) -> set[tuple[str, str]]:
+        return {resource.owner for resource in self._doomed.resources if resource.id in self._left}
 
     def _keep(self, resources: Iterable[Resource], reason: str) -> None:
         self._left |= {resource.id: f"{resource}: {reason}" for resource in resources}

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from osc.cloud.marks import Mark
+from osc.model.times import moment_of
 
 ANCHOR = "cluster"  # the security group that is made first, goes last, and describes the rest
 BUILDER = "builder"  # an image builder's one host, and its anchor's `purpose`
@@ -69,6 +71,10 @@ class Resource:
     def part(self) -> str:
         return self.mark.part
 
+    @property
+    def owner(self) -> tuple[str, str]:
+        return self.mark.cluster, self.mark.token
+
     def __str__(self) -> str:
         return f"{self.kind} {self.name} ({self.id})"
 
@@ -98,6 +104,26 @@ class Snapshot:
         for resource in self.resources:
             grouped[resource.mark.cluster].append(resource)
         return {name: Snapshot(tuple(grouped[name])) for name in sorted(grouped)}
+
+    def by_owner(self) -> list["Snapshot"]:
+        """Namesakes apart."""
+        return [
+            named.owned_by(Mark(*owner))
+            for named in self.by_cluster().values()
+            for owner in sorted(named.owners)
+        ]
+
+    @property
+    def owners(self) -> set[tuple[str, str]]:
+        return {resource.owner for resource in self.resources}
+
+    @property
+    def owner(self) -> Mark:
+        return Mark(*self.resources[0].owner)
+
+    def has_expired(self, now: datetime) -> bool:
+        expiry = moment_of(self.facts.get("expires"))
+        return expiry is not None and expiry <= now
 
     def named(self, cluster: str) -> "Snapshot":
         return Snapshot(tuple(r for r in self.resources if r.mark.cluster == cluster))

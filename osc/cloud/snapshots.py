@@ -1,5 +1,6 @@
 """Turns a server into an image."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from osc.cloud.connection import Cloud, RequestError, checked
@@ -52,8 +53,8 @@ def take_snapshot(cloud: Cloud, server: Resource, name: str, progress: Progress)
     return image
 
 
-def remove_unfinished_images(cloud: Cloud, owner: Mark) -> None:
-    for image in list_images(cloud):
+def remove_unfinished_images(cloud: Cloud, builders: Sequence[Mark]) -> None:
+    for image in list_images(cloud) if builders else ():
         mark = read_mark(image.properties.get(METADATA_KEY))
-        if image.is_ours and mark and (mark.cluster, mark.token) == (owner.cluster, owner.token):
+        if image.is_ours and mark and Mark(mark.cluster, mark.token) in builders:
             delete_image(cloud, image)

@@ -6,21 +6,17 @@ from typing import Any
 
 from osc.hosts import downloads
 from osc.hosts.phases import playbook_digest
-from osc.hosts.playbook import Run, run_playbook
-from osc.hosts.ssh import Ssh
+from osc.hosts.playbook import Playbooks, Run
 from osc.hosts.subscriptions import system_name
 from osc.model.cluster import Cluster
 from osc.model.errors import raise_together
 from osc.model.materials import Materials
-from osc.model.report import Progress
 from osc.model.spec import Spec
 
 _ROLES = ("site", "sources", "base_packages", "packages", "installer_source", "bake", "seal")
 
 
-def bake(
-    cluster: Cluster, materials: Materials, ssh: Ssh, secret: str, progress: Progress
-) -> list[str]:
+def bake(cluster: Cluster, materials: Materials, playbooks: Playbooks, secret: str) -> list[str]:
     """Return the installed packages. Nobody can log in to the one host afterwards."""
     spec, (host,) = cluster.spec, cluster.hosts
     own = {
@@ -29,7 +25,7 @@ def bake(
     }
     archives = downloads.installer_source(spec, materials)[1]
     run = Run("image", {host: own}, _variables(spec, materials), archives, secret=secret)
-    outcome = run_playbook(run, ssh, progress)
+    outcome = playbooks.run(run)
     raise_together(outcome.problems)
     return sorted(outcome.results["packages"])
 

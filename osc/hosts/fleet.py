@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from osc.hosts import records
+from osc.hosts.events import Outcome
+from osc.hosts.executors import executor_for
 from osc.hosts.host_keys import HostKeys
 from osc.hosts.installer import Installer
 from osc.hosts.name_checks import missing_records
 from osc.hosts.phases import DNS, INSTALL, Inputs, Phase, drift
-from osc.hosts.playbook import Outcome, Run, run_playbook
+from osc.hosts.playbook import Playbooks, Run
 from osc.hosts.records import Digests
 from osc.hosts.ssh import Ssh, on_each, try_each
 from osc.model.cluster import Cluster, Host
@@ -50,6 +52,7 @@ class Fleet:
         # Each renders the phase's files and hashes its archives.
         self._digests = functools.cache(lambda phase: Phase.digests(phase, self._inputs))
         self._ssh, self._progress = ssh, progress
+        self._playbooks = Playbooks(executor_for(cluster.spec, state.token), ssh, progress)
         self.cluster = cluster
         answers = try_each(lambda host: records.read(ssh, host), ssh.hosts)
         self.unreachable = {
@@ -78,7 +81,7 @@ class Fleet:
         if phase is DNS and self.cluster.spec.dns == "external":
             outcome = Outcome(hosts, missing_records(self.cluster, self._ssh), {})
         else:
-            outcome = run_playbook(run, self._ssh, self._progress)
+            outcome = self._playbooks.run(run)
         if phase.host_by_host or not outcome.problems:
             self._record(outcome.succeeded, phase, digests)
         raise_together(outcome.problems)
@@ -111,7 +114,7 @@ class Fleet:
                 self._progress.say("Waiting for the installer that an earlier run started.")
                 installer.follow()
             run = replace(run, variables={**run.variables, "osc_installer_inputs": inputs})
-            raise_together(run_playbook(run, self._ssh, self._progress).problems)
+            raise_together(self._playbooks.run(run).problems)
         if failure := installer.follow():
             raise failure
         self._record(list(run.hosts), INSTALL, digests)

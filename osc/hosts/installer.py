@@ -12,9 +12,16 @@ from osc.model.redaction import redact
 from osc.model.report import Progress
 
 _CONTROL = "/var/lib/osc/installer/control"  # playbooks/roles/installer/files/control
+LOG = "/var/lib/osc/installer/log"
 _RECONNECT_S = 300
 # The installer loops over whole sets of facts, the master's session secrets among them.
-_DUMP = re.compile(r"^((?:ok|changed|skipping|failed): \[[^\]]*\]) => (?:\(item=[\[{(]|\{).*")
+_DUMP = re.compile(
+    r"^((?:ok|changed|skipping|failed): \[[^\]]*\]) => (?:\(item=[\[{(]|\{).*", re.MULTILINE
+)
+
+
+def without_dumps(text: str) -> str:
+    return _DUMP.sub(r"\1", text)
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Installer:
                     assert process.stdout
                     for line in process.stdout:
                         if line.endswith("\n"):  # a cut line is read again
-                            print(redact(_DUMP.sub(r"\1", line)), end="", file=log, flush=True)
+                            print(redact(without_dumps(line)), end="", file=log, flush=True)
                             if task := transcript.read(line.rstrip()):
                                 self._progress.doing(task)
                     followed_to_the_end = process.wait() == 0

@@ -15,7 +15,7 @@ from osc.model.spec import Spec
 from osc.model.state import ClusterDirectory
 
 # In ssh's configuration the first value of an option wins.
-_UNATTENDED = """\
+UNATTENDED = """\
 Host *
   BatchMode yes
   RequestTTY no
@@ -71,7 +71,7 @@ class SshConfig:
             if target and target.exists():
                 (scratch / name).symlink_to(target)
         self._known_hosts = scratch / "cluster" / directory.known_hosts.name
-        shared = _UNATTENDED + _SHARED_CONNECTIONS.format(scratch=scratch) + self._jump()
+        shared = UNATTENDED + _SHARED_CONNECTIONS.format(scratch=scratch) + self._jump()
         if spec.master:
             self._write_for_brought_hosts(hosts, shared)
         else:
@@ -111,7 +111,7 @@ class SshConfig:
         if not self._spec.ssh_jump:
             return ""
         path, target = self._scratch / "jump_config", f"ssh://{self._spec.ssh_jump}"
-        self._write_with_users_own(path, [target], _UNATTENDED + "  ControlPath none\n")
+        self._write_with_users_own(path, [target], UNATTENDED + "  ControlPath none\n")
         return f"  ProxyCommand ssh -F {path} -W %h:%p {target}\n"
 
     def _write_with_users_own(

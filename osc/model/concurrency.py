@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import NoReturn, TypeVar
 
 from osc.model.errors import Stopped
 
@@ -31,16 +32,34 @@ def in_parallel(
         return function(item)
 
     pool = ThreadPoolExecutor(limit)
-    futures = [pool.submit(unless_stopping, item) for item in items]
+    futures = []
     try:
+        for item in items:
+            futures.append(pool.submit(unless_stopping, item))
         wait(futures)
     except Stopped:
         # A create request that is under way should land before a `delete` comes looking.
         wait(futures, timeout=_GRACE_S)
         raise
     finally:
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False, cancel_futures=True)
     return [future.result() for future in futures]
+
+
+def stop(signal_number: int) -> NoReturn:
+    stopping.set()
+    raise Stopped(signal_number)
+
+
+@contextmanager
+def overtime(limit_s: int) -> Iterator[None]:
+    """Go on after a stop, to clean up, under a time limit of its own. Another signal ends it."""
+    stopping.clear()
+    signal.alarm(limit_s)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
 
 
 def pause(seconds: float) -> None:

@@ -16,6 +16,10 @@ class OscError(Exception):
         self.cause, self.remedy = cause, remedy
 
 
+class ExecutorError(OscError):
+    kind, exit_code = "executor", 1
+
+
 class UsageError(OscError):
     kind, exit_code = "usage", 2
 

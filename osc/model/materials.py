@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from osc.model import rules, values
 from osc.model.errors import UsageError, raise_together
 from osc.model.given import Given, suggestion
+from osc.model.redaction import protect, secrets_in
 from osc.model.releases import GitInstaller
 from osc.model.settings import examine, wording
 from osc.model.settings_file import read_bytes, read_yaml
@@ -76,6 +77,8 @@ def read_materials(spec: Spec, given: Given) -> tuple[Materials, list[UsageError
                 name: f"vars_from ({place}): {name}: {{}}." for name, (_, place) in found.items()
             } | places
     materials.variables |= spec.vars
+    for secret in secrets_in(materials.variables):
+        protect(secret)
     known = spec.release.installer_variables
     for name in sorted(materials.variables.keys() - known):
         if not name.startswith("ansible_"):

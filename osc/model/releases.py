@@ -86,6 +86,11 @@ class Release:
         return f"{self.service_prefix}-master"
 
     @property
+    def services(self) -> tuple[str, ...]:
+        """All that some host runs for the platform."""
+        return ("etcd", self.master_service, "docker", "openvswitch", self.node_service)
+
+    @property
     def node_service(self) -> str:
         return f"{self.service_prefix}-node"
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import jinja2
@@ -12,6 +13,7 @@ import jinja2
 from osc.model.cluster import Cluster, Role
 from osc.model.credentials import Account, KeyPair
 from osc.model.files import TEMPLATES
+from osc.model.redaction import MASK, masked
 from osc.model.spec import HTPASSWD
 
 _PLAIN_WORD = re.compile(r"(?!(True|False|None)\b)[A-Za-z/][\w./:=@-]*", re.ASCII)
@@ -52,6 +54,26 @@ def name_server_files(cluster: Cluster) -> dict[str, str]:
         files |= {f"zones/{view}.{zone}.zone": text for zone, text in zones.items()}
         views[view] = list(zones)
     return {"named.conf": _render("dns/named.conf.j2", **context, views=views), **files}
+
+
+def install_files(
+    cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]
+) -> dict[str, str]:
+    """All that is rendered for an install, by path."""
+    return {
+        "inventory": inventory(cluster, accounts, variables),
+        "htpasswd": htpasswd(cluster, accounts),
+        **(name_server_files(cluster) if cluster.spec.dns == "bind" else {}),
+    }
+
+
+def masked_install_files(
+    cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]
+) -> dict[str, str]:
+    """The same, made from masked values, since quoting can hide a secret from `redact`."""
+    spec = cluster.spec.with_changes(identity_providers=masked(cluster.spec.identity_providers))
+    blanks = dict.fromkeys(accounts, Account("", MASK))
+    return install_files(replace(cluster, spec=spec), blanks, masked(dict(variables)))
 
 
 def user_data(login_key: str, host_key: KeyPair) -> str:

@@ -26,6 +26,8 @@ class Check:
 
 
 class Progress(Protocol):
+    transcript: list[str]  # all that has been said, as a log would show it
+
     @property
     def can_ask(self) -> bool:
         """Whether someone is at a terminal."""

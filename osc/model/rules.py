@@ -130,6 +130,13 @@ def _exclusive(spec: Spec) -> Problems:
         yield "allow_from", "has no effect with security_groups, which osc never changes"
 
 
+def _executor(spec: Spec) -> Problems:
+    if spec.executor == "kubernetes" and not spec.executor_image:
+        yield "executor", "kubernetes needs executor_image, built from osc's Containerfile"
+    if spec.executor != "kubernetes" and spec.network_attachment:
+        yield "network_attachment", "has no effect without executor: kubernetes"
+
+
 def _variables(spec: Spec) -> Problems:
     return owned_variables(spec.vars)
 
@@ -191,6 +198,7 @@ _RULES: tuple[Callable[[Spec], Problems], ...] = (
     _passwords,
     _subscription,
     _exclusive,
+    _executor,
     _variables,
     _brought_hosts,
     _etcd,

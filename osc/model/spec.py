@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from osc.model import values
-from osc.model.redaction import MASK
+from osc.model.redaction import masked, secrets_in
 from osc.model.releases import RELEASES, Release
 
 MOST_NODES = 500
@@ -29,6 +29,7 @@ class Setting:
     has_flag: bool = True
     fixed: bool = False  # cannot change once the cluster exists
     stored: bool = True
+    repeats: bool = False  # its flag may be given more than once
     holds_paths: bool = False  # in a file, they are relative to that file
 
     def describe(self, default: Any) -> str:
@@ -71,6 +72,13 @@ class Spec(BaseModel):
         Field(ge=1, le=7),
         Setting("cluster", "N", "etcd members, counting the one on the master.", fixed=True),
     ] = 1
+
+    ttl: Annotated[
+        values.Lifetime,
+        Setting(
+            "expiry", "TIME", "Let `osc reap` delete it after this long; or never.", stored=False
+        ),
+    ] = None
 
     master: Annotated[
         values.HostPair | None,
@@ -284,6 +292,41 @@ class Spec(BaseModel):
         ),
     ] = None
 
+    executor: Annotated[
+        Literal["local", "kubernetes"],
+        BeforeValidator(lambda text: str(text).lower()),
+        Setting("executor", "KIND", "local, or kubernetes for a Job per playbook.", stored=False),
+    ] = "local"
+    executor_image: Annotated[
+        values.Line | None,
+        Setting(
+            "executor", "IMAGE", "The Jobs' image, built from osc's Containerfile.", stored=False
+        ),
+    ] = None
+    executor_namespace: Annotated[
+        values.DnsName | None,
+        Setting("executor", "NAME", "Where Jobs go. Default: the current one.", stored=False),
+    ] = None
+    executor_timeout: Annotated[
+        values.Seconds,
+        Setting(
+            "executor",
+            "TIME",
+            "How long a pod may be kept from starting. Default: 30s.",
+            stored=False,
+        ),
+    ] = Field(default_factory=lambda: 30)
+    network_attachment: Annotated[
+        values.Attachments,
+        Setting(
+            "executor",
+            "NAME",
+            "A Multus network for the pods. Repeatable.",
+            stored=False,
+            repeats=True,
+        ),
+    ] = ()
+
     boot_timeout: Annotated[
         values.Seconds,
         Setting("waits", "TIME", "How long a server may take to boot. Default: 10m.", stored=False),
@@ -347,16 +390,13 @@ class Spec(BaseModel):
 
     def secrets(self) -> list[str]:
         given = (self.rhsm_password, self.rhsm_activation_key, *self.users.values())
-        of_providers = [
-            str(p[key]) for p in self.providers for key in values.PROVIDER_SECRETS if key in p
-        ]
-        return [secret.get_secret_value() for secret in given if secret] + of_providers
+        by_name = secrets_in([self.providers, self.vars])
+        return [*(secret.get_secret_value() for secret in given if secret), *by_name]
 
     def masked(self) -> dict[str, Any]:
         """Every setting, fit to be shown."""
         shown = self.model_dump(mode="json")
-        for provider in shown["identity_providers"]:
-            provider |= {key: MASK for key in values.PROVIDER_SECRETS if key in provider}
+        shown |= {name: masked(shown[name]) for name in ("identity_providers", "vars")}
         return shown | {"name": self.name or None}
 
     def to_store(self) -> dict[str, Any]:

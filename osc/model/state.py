@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import filelock
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from osc.model.cluster import DEFAULT_MTU, Cluster, Host
 from osc.model.credentials import Account, new_key_pair
@@ -62,8 +63,27 @@ def stored_names(state_dir: Path) -> list[str]:
     return sorted(file.parent.name for file in state_dir.glob("clusters/*/state.json"))
 
 
-class DamagedStateError(UsageError):
+class UnreadableStateError(UsageError):
     pass
+
+
+class BusyError(UsageError):
+    pass
+
+
+def parse_state(data: bytes, source: Path, name: str) -> State:
+    try:
+        stored = json.loads(data)
+        if stored["format"] > FORMAT:
+            raise UsageError(
+                f"A newer osc wrote {source} (format {stored['format']}).", remedy="Upgrade osc."
+            )
+        return State.model_validate(stored)
+    except (ValueError, KeyError, TypeError):
+        raise UnreadableStateError(
+            f"{source} is damaged.",
+            remedy=f"Restore it from a copy, or start afresh after `osc delete {name}`.",
+        ) from None
 
 
 class ClusterDirectory:
@@ -75,37 +95,33 @@ class ClusterDirectory:
         self.ca = self.path / "ca.crt"
         self.admin_certificate = self.path / "admin.pem"
         self.logs = self.path / "logs"
-        self._state_file = self.path / "state.json"
+        self.state_file = self.path / "state.json"
+        self.refusal = self.path / "refused"  # there if the name turned out to be someone else's
+
+    @property
+    def essentials(self) -> tuple[Path, ...]:
+        """All that another machine needs. The state is last, since it vouches for the rest."""
+        keys = (self.login_key, self.login_key.with_suffix(".pub"), self.known_hosts)
+        return (*keys, self.ca, self.admin_certificate, self.state_file)
 
     def load(self) -> State | None:
         try:
-            stored = json.loads(self._state_file.read_bytes())
-            if stored["format"] > FORMAT:
-                raise UsageError(
-                    f"A newer osc wrote {self._state_file} (format {stored['format']}).",
-                    remedy="Upgrade osc.",
-                )
-            return State.model_validate(stored)
+            return parse_state(self.state_file.read_bytes(), self.state_file, self.name)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (ValueError, KeyError, TypeError, ValidationError):
-            raise DamagedStateError(
-                f"{self._state_file} is damaged.",
-                remedy=f"Restore it from a copy, or start afresh after `osc delete {self.name}`.",
-            ) from None
 
     def require(self) -> State:
         if state := self.load():
             return state
         raise UsageError(
             f"This machine has no keys or passwords for a cluster named {self.name}: "
-            f"there is no {self._state_file}.",
+            f"there is no {self.state_file}.",
             remedy="Check the name with `osc list`. If another machine made the cluster, "
-            "copy its directory from there, or point --state-dir at it.",
+            f"run `osc export {self.name}` there and `osc import` here.",
         )
 
     def save(self, state: State) -> None:
-        write_private(self._state_file, state.model_dump_json(indent=2) + "\n")
+        write_private(self.state_file, state.model_dump_json(indent=2) + "\n")
 
     def public_login_key(self) -> str:
         """The public half of the cluster's own SSH key, which is made on first use."""
@@ -139,8 +155,10 @@ class ClusterDirectory:
             locks.mkdir(mode=0o700, exist_ok=True)
             lock.acquire()
         except filelock.Timeout:
-            holder = holder_file.read_text() if holder_file.exists() else "just started"
-            raise UsageError(
+            holder = "just started"
+            with suppress(OSError):
+                holder = holder_file.read_text() or holder
+            raise BusyError(
                 f"Another osc is working on {self.name} ({holder}).", remedy="Wait for it to end."
             ) from None
         except OSError as error:
@@ -151,7 +169,11 @@ class ClusterDirectory:
                 f"state_dir: cannot write to {self.path.parent}: {error.strerror}."
             ) from error
         try:
-            holder_file.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+            with suppress(OSError):  # a full disk must not keep a cluster from being deleted
+                holder_file.write_text(
+                    f"process {os.getpid()} on {socket.gethostname()}, "
+                    f"since {time.strftime('%H:%M:%S')}"
+                )
             yield
         finally:
             holder_file.unlink(missing_ok=True)

@@ -14,7 +14,8 @@ from osc.model.releases import RELEASES
 
 _DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
-PROVIDER_SECRETS = ("bindPassword", "clientSecret")
+_PROVIDER_SECRETS = ("bindPassword", "clientSecret")
+_LONGEST_LIFETIME_DAYS = 3650
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
@@ -69,6 +70,14 @@ def seconds(duration: Any) -> int:
         raise ValueError(f"{duration!r} is not a length of time such as 90s, 45m or 2h")
     parts = re.findall(r"(\d+)([dhms]?)", text)
     return sum(int(count) * _SECONDS[unit or "s"] for count, unit in parts)
+
+
+def _lifetime(duration: Any) -> int | None:
+    if duration is None or str(duration).strip().lower() == "never":
+        return None
+    if not 0 < seconds(duration) <= _LONGEST_LIFETIME_DAYS * _SECONDS["d"]:
+        raise ValueError(f"must be from 1s to {_LONGEST_LIFETIME_DAYS}d, or never")
+    return seconds(duration)
 
 
 def words(value: Any) -> Any:
@@ -153,7 +162,7 @@ def _provider(provider: dict[str, JsonValue]) -> dict[str, JsonValue]:
     if not all(isinstance(provider.get(key), str) for key in ("name", "kind")):
         raise ValueError("each provider needs a name and a kind")
     # A secret that looks like a number is still text.
-    secrets = {key: str(provider[key]) for key in PROVIDER_SECRETS if key in provider}
+    secrets = {key: str(provider[key]) for key in _PROVIDER_SECRETS if key in provider}
     return {"login": "true", "challenge": "true", **provider, **secrets}
 
 
@@ -183,6 +192,7 @@ Archive = Annotated[
 Network = Annotated[IPv4Network, BeforeValidator(_network)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[int, BeforeValidator(seconds), WithJsonSchema({"type": "string"})]
+Lifetime = Annotated[int | None, BeforeValidator(_lifetime), WithJsonSchema({"type": "string"})]
 
 Lines = Annotated[tuple[Line, ...], BeforeValidator(words)]
 Urls = Annotated[tuple[Url, ...], BeforeValidator(words)]
@@ -215,6 +225,18 @@ Jump = Annotated[str, _matching(r"(\w[\w.-]*@)?\w[\w.-]*(:\d{1,5})?", "[USER@]HO
 Device = Annotated[str, _matching(r"/dev/[\w/.:+-]+", "a device such as /dev/sdb")]
 Exemptions = Annotated[
     tuple[Annotated[str, _matching(r"[\w.:/-]+", "a host name, a .domain or an address")], ...],
+    BeforeValidator(words),
+]
+Attachments = Annotated[
+    tuple[
+        Annotated[
+            str,
+            _matching(
+                rf"({_DNS_LABEL}/)?{_DNS_NAME}(@[\w.-]{{1,15}})?", "[NAMESPACE/]NAME[@INTERFACE]"
+            ),
+        ],
+        ...,
+    ],
     BeforeValidator(words),
 ]
 Provider = Annotated[

@@ -91,7 +91,8 @@ def registry_answers(route: Route) -> str:
     return f"the registry answered at {route.hostname}"
 
 
-def logs_in(api: Api, user: str, password: str) -> None:
+def logs_in(api: Api, user: str, password: str) -> str:
+    """Return the token."""
     response = _log_in(api, user, password)
     fragment = urlsplit(response.headers.get("Location", "")).fragment
     token = parse_qs(fragment).get("access_token", [""])[0]
@@ -107,6 +108,7 @@ def logs_in(api: Api, user: str, password: str) -> None:
     identity = api.as_anyone(path_of("users", name="~"), {"Authorization": f"Bearer {token}"})
     if identity.status != 200 or identity.json()["metadata"]["name"] != user:
         raise FailedError(f"{user}: the token is not this user's ({describe(identity)})")
+    return token
 
 
 def refuses_wrong_password(api: Api, user: str) -> str:

@@ -72,6 +72,8 @@ def serve(
                 self.rfile.read(int(self.headers.get("Content-Length", 0))),
                 bool(tls and self.connection.getpeercert()),
             )
+            if len(request.body) < int(self.headers.get("Content-Length", 0)):
+                raise ConnectionResetError  # the client died while sending
             try:
                 response = application(request)
             except HttpError as error:
@@ -81,6 +83,7 @@ def serve(
                 response = Response(500, {"message": f"The sandbox failed: {error!r}"})
             body = response.body.encode() if isinstance(response.body, str) else response.body
             self.send_response_only(response.status)
+            self.send_header("Date", self.date_time_string())
             if not isinstance(body, bytes):
                 body = json.dumps(body).encode()
                 self.send_header("Content-Type", "application/json")

@@ -1,12 +1,16 @@
-"""Ways into a cluster: its users' passwords, and a shell on its hosts."""
+"""Ways into a cluster: its users' passwords, a kubeconfig, and a shell on its hosts."""
 
 import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from osc.hosts.ssh import Ssh
-from osc.model.errors import UsageError
+from osc.model import kubeconfig
+from osc.model.errors import CheckError, UsageError
+from osc.openshift.api import Api, FailedError, NotYetError
+from osc.openshift.probes import logs_in
 from osc.workflows.context import Context
 
 
@@ -17,6 +21,34 @@ def credentials(context: Context, name: str) -> None:
         "ca": directory.ca.read_text() if directory.ca.exists() else None,
         "apps_domain": cluster.spec.apps_domain,
     }
+
+
+def write_kubeconfig(context: Context, name: str, path: Path, user: str | None) -> None:
+    """For the administrator, by certificate; or for a user, by a new token."""
+    directory, state, cluster = context.stored_cluster(name)
+    if not directory.ca.exists():
+        raise UsageError(
+            f"OpenShift is not installed on {name}.", remedy=f"Run `osc install {name}`."
+        )
+    if user is None:
+        user, proof = "system:admin", kubeconfig.as_admin(directory.admin_certificate.read_text())
+    elif user not in state.accounts:
+        known = ", ".join(list(state.accounts)[:10]) or "none with a password that osc knows"
+        raise UsageError(f"--user: {name} has no user {user!r}; it has {known}.")
+    else:
+        with Ssh(cluster.hosts, cluster.spec, directory) as ssh:
+            api = Api(cluster, directory.ca, directory.admin_certificate, ssh.endpoint)
+            try:
+                proof = {"token": logs_in(api, user, state.accounts[user].password)}
+            except (NotYetError, FailedError) as error:
+                raise CheckError(
+                    f"Could not log in: {error}", remedy=f"Run `osc verify {name}`."
+                ) from error
+    path = context.place_for_secret("--kubeconfig", path)
+    context.write_secret(
+        path, kubeconfig.with_login(path, cluster, directory.ca.read_text(), user, proof)
+    )
+    context.report.facts |= {"kubeconfig": str(path), "user": user}
 
 
 def shell(context: Context, name: str, host_name: str, command: Sequence[str]) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from osc.hosts.executors import executor_for
 from osc.hosts.preflight import preflight
 from osc.hosts.ssh import Ssh
 from osc.model.cluster import lay_out
@@ -10,6 +11,7 @@ from osc.model.credentials import accounts_for
 from osc.model.errors import OscError, UsageError, raise_together
 from osc.model.settings import cluster_name, examine, refuse_changes
 from osc.model.state import ClusterDirectory, State, stored_names
+from osc.workflows.aftermath import attended
 from osc.workflows.context import Context
 from osc.workflows.install import Installation, Selection
 from osc.workflows.package_source import PackageSource
@@ -31,6 +33,7 @@ def install_on_hosts(context: Context, selection: Selection, name: str | None) -
             f"Cluster {spec.name}: OpenShift {spec.ose_version} on {len(hosts)} hosts of your own"
         )
         context.warn(materials)
+        executor_for(spec, "").check()
         state = stored or State(project=None)
         if stored:
             refuse_changes(spec, stored.settings)
@@ -43,14 +46,16 @@ def install_on_hosts(context: Context, selection: Selection, name: str | None) -
             state.hosts, state.mtu = cluster.hosts, cluster.mtu
         state.settings, state.accounts = spec.to_store(), accounts_for(spec, state.accounts)
         report.cluster = state.cluster(spec)
-        installation = Installation(directory, state, materials, source, report)
+        installation = Installation(context, directory, state, materials, source)
         if context.dry_run:
             report.state = "planned"
             report.facts["phases"] = installation.foresee(selection)
             return
         directory.save(state)
         report.state, report.resume = "created", ("install", spec.name)
-        installation.run(selection)
+        with attended(context, directory):
+            installation.keep_rendered_files()
+            installation.run(selection)
 
 
 def _name(context: Context) -> str:

@@ -1,7 +1,7 @@
 """Builds a candidate base image: boot a builder, bake it, stop it, snapshot it, remove it."""
 
 import itertools
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 from osc import __version__
@@ -23,17 +23,20 @@ from osc.cloud.marks import METADATA_KEY, Mark
 from osc.cloud.resources import BUILDER, Kind, Snapshot
 from osc.cloud.snapshots import stop_server, take_snapshot
 from osc.hosts import baking
+from osc.hosts.executors import executor_for
 from osc.hosts.fleet import make_contact
+from osc.hosts.playbook import Playbooks
 from osc.hosts.ssh import Ssh, require_client
 from osc.model.cluster import Cluster, Host
 from osc.model.materials import Materials, prepare
 from osc.model.report import Report
 from osc.model.spec import Spec, random_text
 from osc.model.state import ClusterDirectory, State
+from osc.model.times import stamp
+from osc.workflows.aftermath import attended, removed_afterwards
 from osc.workflows.context import Context
 from osc.workflows.package_source import PackageSource
 from osc.workflows.servers import Order, check_order, fulfil
-from osc.workflows.temporary import removed_afterwards
 
 
 def build_image(context: Context) -> None:
@@ -53,11 +56,13 @@ def build_image(context: Context) -> None:
 
     with report.step("check", "Check the settings and the cloud"):
         require_client()
+        executor_for(spec, "").check()
         cloud = context.connect()
         state = State(project=cloud.project, settings=spec.to_store())
         facts = {"release": spec.ose_version, "hosts": "1", "purpose": BUILDER}
+        expires_at = cloud.expiry_after(spec.ttl or context.temporary_ttl_s)
         blueprint = draw(
-            Mark(spec.name, state.token, facts=facts),
+            Mark(spec.name, state.token, facts=facts).made_by(cloud.user_name, expires_at),
             spec,
             [Host(BUILDER, BUILDER, (), {}, ssh_port=spec.ssh_port)],
         )
@@ -71,7 +76,7 @@ def build_image(context: Context) -> None:
         return
     secret = source.secret()
 
-    with directory.lock(), removed_afterwards(cloud, directory, report):
+    with directory.lock(), removed_afterwards(context, directory), attended(context, directory):
         directory.save(state)
         state.hosts = fulfil(order, directory, report, "Create the builder")
         directory.save(state)
@@ -101,11 +106,12 @@ def _bake(
     with Ssh(cluster.hosts, spec, directory) as ssh:
         with report.step("connect", "Connect to the builder"):
             make_contact(ssh, spec.boot_timeout, report.progress)
+        playbooks = Playbooks(executor_for(spec, order.blueprint.owner.token), ssh, report.progress)
         with report.step("bake", "Install, update and clean up") as step:
             step.changed = True
             if spec.subscribes:
                 order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="yes")
-            packages = baking.bake(cluster, materials, ssh, secret, report.progress)
+            packages = baking.bake(cluster, materials, playbooks, secret)
             if spec.subscribes:
                 order.snapshot = record_facts(order.cloud, order.snapshot, subscribed="no")
     return packages
@@ -129,7 +135,7 @@ def _certify(
         user=cloud.user_id,
         osc=__version__,
         digest=digest,
-        at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        at=stamp(cloud.now()),
     )
     dropped = dict.fromkeys((METADATA_KEY, TEST, PROMOTION, FORMER_NAME))
     update_image(

@@ -1,11 +1,16 @@
 """What every workflow is given."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osc.model.artifacts import Artifacts, write_public
 from osc.model.cluster import Cluster
 from osc.model.errors import UsageError
+from osc.model.files import write_private
 from osc.model.given import Given
 from osc.model.materials import Materials, prepare
 from osc.model.report import Report
@@ -16,6 +21,9 @@ from osc.model.state import ClusterDirectory, State
 if TYPE_CHECKING:
     from osc.cloud.connection import Cloud
 
+_DAY_S = 86400
+_MARGIN_S = 3600
+
 
 @dataclass(frozen=True)
 class Context:
@@ -24,6 +32,14 @@ class Context:
     state_dir: Path
     os_cloud: str | None = None
     dry_run: bool = False
+    artifacts: Artifacts | None = None
+    deletes_on_failure: bool = False
+    timeout_s: int = 0  # none, if 0
+
+    @property
+    def temporary_ttl_s(self) -> int:
+        """For servers that this command will remove itself, unless it is killed."""
+        return (self.timeout_s or _DAY_S) + _MARGIN_S
 
     def directory(self, name: str) -> ClusterDirectory:
         return ClusterDirectory(self.state_dir, checked_id(name))
@@ -51,7 +67,43 @@ class Context:
         for warning in materials.warnings:
             self.report.progress.say(f"Warning: {warning}")
 
+    def keep(self, cluster: str, files: Mapping[str, str]) -> None:
+        """Add to the cluster's artifacts, if any are wanted. A full disk must not stop the work."""
+        if not self.artifacts:
+            return
+        folder = self.artifacts.folder(cluster)
+        try:
+            for name, text in files.items():
+                write_public(folder / name, text)
+        except OSError as error:
+            self.report.progress.say(f"Warning: the artifacts are not complete: {error}")
+
+    def keep_logs_of(self, cluster: str, directory: ClusterDirectory | None) -> None:
+        logs = directory.logs.glob("*.log") if directory and self.artifacts else ()
+        self.keep(cluster, {f"logs/{log.name}": log.read_text("utf-8", "replace") for log in logs})
+
+    def place_for_secret(self, flag: str, path: Path) -> Path:
+        path = path.expanduser()
+        if path.exists() and not path.is_file():
+            raise UsageError(f"{flag}: {path} is not a plain file.")
+        if (artifacts := os.environ.get("ARTIFACTS")) and Artifacts(Path(artifacts)).holds(path):
+            raise UsageError(
+                f"{flag}: {path} would be a secret among the artifacts in {artifacts}.",
+                remedy="Name a file outside that directory.",
+            )
+        return path
+
+    def write_secret(self, path: Path, text: str) -> None:
+        try:
+            write_private(path.resolve(), text)
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+
     def connect(self) -> "Cloud":
+        return self._cloud
+
+    @cached_property
+    def _cloud(self) -> "Cloud":
         from osc.cloud.connection import Cloud  # slow to import, and not every command needs it
 
         return Cloud(self.os_cloud)

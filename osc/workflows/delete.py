@@ -2,22 +2,36 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 
 from osc.cloud.connection import Cloud
 from osc.cloud.converge import clear
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
 from osc.cloud.plan import Changes
+from osc.cloud.remove import LeftoversError
 from osc.cloud.resources import Kind, Snapshot
 from osc.cloud.snapshots import remove_unfinished_images
 from osc.hosts.ssh import Ssh
 from osc.hosts.subscriptions import release_subscriptions
-from osc.model.errors import CloudError, OscError, UsageError, raise_together
+from osc.model.concurrency import in_parallel
+from osc.model.errors import UsageError
 from osc.model.given import Given
 from osc.model.report import Report
 from osc.model.settings import resolve
-from osc.model.state import ClusterDirectory, DamagedStateError, State
+from osc.model.state import ClusterDirectory, State, UnreadableStateError
 from osc.workflows.context import Context, refuse_other_project
+
+
+@dataclass
+class Doomed:
+    """A cluster's resources; and its directory and state, if this machine has them."""
+
+    name: str
+    snapshot: Snapshot
+    directory: ClusterDirectory | None = None
+    state: State | None = None
+    is_gone: bool = False
 
 
 def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
@@ -26,67 +40,98 @@ def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
     with ExitStack() as locks:
         for directory in () if context.dry_run else directories:
             locks.enter_context(directory.lock(if_writable=True))
-        states = {directory: _readable_state(directory) for directory in directories}
+        states = {directory: readable_state(directory) for directory in directories}
         report.facts |= {"clusters": [], "still_subscribed": []}
         for directory in [d for d, state in states.items() if state and not state.project]:
             _forget(directory, context, ask=ask)
             del states[directory]
-        if not (directories := list(states)):
+        if not states:
             return
         cloud = context.connect()
         for directory, state in states.items():
             refuse_other_project(directory.name, state, cloud)
-        everything = observe(cloud)
-        doomed = {d: _own(everything.named(d.name), d, states[d], report) for d in directories}
         report.facts["project"] = str(cloud.project)
-        found = [directory.name for directory in directories if doomed[directory]]
-        if found and ask and not context.dry_run:
-            servers = sum(len(snapshot.of(Kind.SERVER)) for snapshot in doomed.values())
-            _confirm(report, f"Delete {', '.join(found)}, with {servers} servers?")
+        with report.step("check", "Find what they own" if len(states) > 1 else "Find what it owns"):
+            everything = observe(cloud)
+        doomed = [_own(everything, directory, state, report) for directory, state in states.items()]
+        if ask and not context.dry_run:
+            confirm_deletion(report, doomed)
+        delete_all(context, cloud, doomed)
 
-        problems: list[OscError] = []
-        for directory, snapshot in doomed.items():
-            state_name = "planned" if context.dry_run else "deleted"
-            try:
-                if not context.dry_run:
-                    dismantle(cloud, snapshot, directory, states[directory], report)
-            except CloudError as problem:
-                problems.append(problem)
-                state_name = "failed"
-            report.facts["clusters"].append(
+
+def confirm_deletion(report: Report, doomed: Sequence[Doomed]) -> bool:
+    """Return whether anyone was asked."""
+    names = ", ".join(one.name for one in doomed if one.snapshot)
+    servers = sum(len(one.snapshot.of(Kind.SERVER)) for one in doomed)
+    return bool(names) and _confirm(report, f"Delete {names}, with {servers} servers?")
+
+
+def delete_all(context: Context, cloud: Cloud, doomed: Sequence[Doomed]) -> None:
+    """Delete them, unless this is a dry run, and report on each."""
+    try:
+        if not context.dry_run:
+            for one in doomed:
+                context.keep_logs_of(one.name, one.directory)
+            dismantle(cloud, doomed, context.report)
+    finally:
+        for one in doomed:
+            state = "planned" if context.dry_run else "deleted" if one.is_gone else "failed"
+            context.report.facts["clusters"].append(
                 {
-                    "id": directory.name,
-                    "state": state_name if snapshot else "absent",
-                    "changes": Changes(remove=snapshot.resources).as_json(),
+                    "id": one.name,
+                    "state": state if one.snapshot else "absent",
+                    "expires_at": one.snapshot.facts.get("expires"),
+                    "changes": Changes(remove=one.snapshot.resources).as_json(),
                 }
             )
-        raise_together(problems)
 
 
 def dismantle(
-    cloud: Cloud,
-    snapshot: Snapshot,
-    directory: ClusterDirectory,
-    state: State | None,
-    report: Report,
-    *,
-    keep_logs: bool = False,
+    cloud: Cloud, doomed: Sequence[Doomed], report: Report, *, keep_logs: bool = False
 ) -> None:
-    if snapshot.facts.get("subscribed") == "yes" and snapshot.of(Kind.SERVER):
-        with report.step("unsubscribe", f"Release the subscriptions of {directory.name}") as step:
+    """Remove them all at once. A directory goes only when its cluster has."""
+    release_all(doomed, report)
+    everything = Snapshot(tuple(r for one in doomed for r in one.snapshot.resources))
+    leftovers = None
+    try:
+        if names := [one.name for one in doomed if one.snapshot]:
+            title = ", ".join(names) if len(names) <= 3 else f"{len(names)} clusters"
+            with report.step("delete", f"Delete {title}") as step:
+                step.changed = True
+                builders = [one.snapshot.owner for one in doomed if one.snapshot.is_builder]
+                try:
+                    remove_unfinished_images(cloud, builders)
+                finally:
+                    clear(cloud, everything, report.progress)
+    except LeftoversError as error:
+        leftovers = error
+    for one in doomed:
+        one.is_gone = not (leftovers and one.snapshot.owners & leftovers.owners)
+        if one.is_gone and one.directory:
+            one.directory.remove(keep_logs=keep_logs)
+    if leftovers:
+        raise leftovers
+
+
+def release_all(doomed: Sequence[Doomed], report: Report) -> None:
+    """Give back their subscriptions, and note those that cannot be."""
+    subscribed = [
+        one
+        for one in doomed
+        if one.snapshot.facts.get("subscribed") == "yes" and one.snapshot.of(Kind.SERVER)
+    ]
+    if subscribed:
+        with report.step("unsubscribe", "Release the subscriptions") as step:
             step.changed = True
-            report.facts.setdefault("still_subscribed", []).extend(
-                _unsubscribe(snapshot, directory, state)
-            )
-    if snapshot:
-        with report.step("delete", f"Delete {directory.name}") as step:
-            step.changed = True
-            try:
-                if snapshot.is_builder:
-                    remove_unfinished_images(cloud, snapshot.resources[0].mark)
-            finally:
-                clear(cloud, snapshot, report.progress)
-    directory.remove(keep_logs=keep_logs)
+            for left in in_parallel(_unsubscribe, subscribed):
+                report.facts.setdefault("still_subscribed", []).extend(left)
+
+
+def readable_state(directory: ClusterDirectory) -> State | None:
+    try:
+        return directory.load()
+    except UnreadableStateError:
+        return None
 
 
 def _forget(directory: ClusterDirectory, context: Context, *, ask: bool) -> None:
@@ -94,48 +139,46 @@ def _forget(directory: ClusterDirectory, context: Context, *, ask: bool) -> None
     if not context.dry_run:
         if ask:
             _confirm(context.report, f"Forget {directory.name}, and its passwords?")
+        context.keep_logs_of(directory.name, directory)
         directory.remove()
     context.report.facts["clusters"].append(
-        {"id": directory.name, "state": "forgotten", "changes": []}
+        {"id": directory.name, "state": "forgotten", "expires_at": None, "changes": []}
     )
 
 
-def _confirm(report: Report, question: str) -> None:
+def _confirm(report: Report, question: str) -> bool:
     if report.progress.can_ask and not report.progress.confirm(question):
         raise UsageError("Nothing was deleted.")
-
-
-def _readable_state(directory: ClusterDirectory) -> State | None:
-    try:
-        return directory.load()
-    except DamagedStateError:
-        return None
+    return report.progress.can_ask
 
 
 def _own(
-    named: Snapshot, directory: ClusterDirectory, state: State | None, report: Report
-) -> Snapshot:
-    """With local state, a namesake with another token is someone else's."""
-    own = named.owned_by(Mark(directory.name, state.token)) if state else named
+    everything: Snapshot, directory: ClusterDirectory, state: State | None, report: Report
+) -> Doomed:
+    """A namesake is someone else's if this machine has another token, or was refused the name."""
+    own = named = everything.named(directory.name)
+    if state:
+        own = named.owned_by(Mark(directory.name, state.token))
+    elif directory.refusal.exists():
+        own = Snapshot()
     if own != named:
         report.progress.say(
             f"Another cluster named {directory.name} was made from another state directory. "
             "It is left alone; deleting that name once more would remove it."
         )
-    return own
+    return Doomed(directory.name, own, directory, state)
 
 
-def _unsubscribe(
-    snapshot: Snapshot, directory: ClusterDirectory, state: State | None
-) -> list[dict[str, str]]:
-    servers = {server.id: server for server in snapshot.of(Kind.SERVER) if server.has_run}
+def _unsubscribe(doomed: Doomed) -> list[dict[str, str]]:
+    state = doomed.state
+    servers = {server.id: server for server in doomed.snapshot.of(Kind.SERVER) if server.has_run}
     hosts = [host for host in (state.hosts if state else ()) if host.server_id in servers]
     reasons = dict.fromkeys(
         servers.keys() - {h.server_id for h in hosts}, "This machine has no key for it."
     )
-    if state and hosts:
+    if state and doomed.directory and hosts:
         spec = resolve(Given(), state.settings)
-        with Ssh(hosts, spec, directory) as ssh:
+        with Ssh(hosts, spec, doomed.directory) as ssh:
             reasons |= {
                 host.server_id: why for host, why in release_subscriptions(spec, ssh).items()
             }

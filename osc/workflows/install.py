@@ -9,8 +9,10 @@ from osc.hosts.ssh import Ssh
 from osc.model.cluster import Cluster
 from osc.model.errors import CheckError, InstallerError, OscError, UsageError, raise_together
 from osc.model.materials import Materials
+from osc.model.render import masked_install_files
 from osc.model.report import Report
 from osc.model.state import ClusterDirectory, State
+from osc.workflows.context import Context
 from osc.workflows.package_source import PackageSource
 from osc.workflows.verify import verify
 
@@ -38,16 +40,27 @@ class Selection:
 
 @dataclass(frozen=True)
 class Installation:
+    context: Context
     directory: ClusterDirectory
     state: State
     materials: Materials
     source: PackageSource
-    report: Report
+
+    @property
+    def report(self) -> Report:
+        return self.context.report
 
     @property
     def cluster(self) -> Cluster:
         assert self.report.cluster
         return self.report.cluster
+
+    def keep_rendered_files(self) -> None:
+        if self.context.artifacts:
+            files = masked_install_files(
+                self.cluster, self.state.accounts, self.materials.variables
+            )
+            self.context.keep(self.directory.name, {f"rendered/{n}": t for n, t in files.items()})
 
     def run(self, selection: Selection) -> bool:
         """Return whether the cluster is complete, and so was verified."""

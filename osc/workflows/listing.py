@@ -1,5 +1,7 @@
 """The project's clusters, as the cloud alone knows them."""
 
+from urllib.parse import unquote
+
 from osc.cloud.observe import observe
 from osc.cloud.resources import Kind
 from osc.workflows.context import Context
@@ -19,6 +21,7 @@ def list_clusters(context: Context) -> None:
             "created_at": min(
                 (group.created_at for group in snapshot.of(Kind.GROUP)), default=None
             ),
+            "owner": unquote(snapshot.facts.get("owner", "")) or None,
             "expires_at": snapshot.facts.get("expires"),
         }
         for name, snapshot in observe(cloud).by_cluster().items()

@@ -1,7 +1,7 @@
 """Makes an image a release's current one: a candidate, once it is proved; or the one before."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.image_choice import usable
@@ -10,12 +10,14 @@ from osc.cloud.lineage import Lineage, Update
 from osc.model.errors import ImageError, OscError, UsageError
 from osc.model.releases import RELEASES, Release
 from osc.model.report import Report
+from osc.model.settings import resolve
 from osc.model.spec import random_text
+from osc.model.times import stamp
+from osc.workflows.aftermath import removed_afterwards
 from osc.workflows.context import Context
 from osc.workflows.images import describe_images, given_release
 from osc.workflows.install import Selection
 from osc.workflows.provision import provision
-from osc.workflows.temporary import removed_afterwards
 
 _RENAME_ROUNDS = 5
 
@@ -127,8 +129,7 @@ def _prove(context: Context, cloud: Cloud, image: Image, release: Release) -> No
     """Provision a master and one node from the image, verify them, and delete them."""
 
     def record(result: str) -> None:
-        at = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        update_image(cloud, image, {TEST: image.new_record(result=result, at=at)})
+        update_image(cloud, image, {TEST: image.new_record(result=result, at=stamp(cloud.now()))})
 
     name = f"test-{random_text(8)}"
     given = context.given.overridden(
@@ -141,9 +142,10 @@ def _prove(context: Context, cloud: Cloud, image: Image, release: Release) -> No
         nodes="",
         etcd="",
         ose_version=release.version,
+        ttl=resolve(context.given).ttl or context.temporary_ttl_s,
     )
     trial = Report(context.report.progress, steps=context.report.steps)
-    with removed_afterwards(cloud, context.directory(name), context.report):
+    with removed_afterwards(context, context.directory(name)):
         try:
             provision(replace(context, report=trial, given=given), Selection())
         except OscError as error:

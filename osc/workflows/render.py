@@ -27,11 +27,7 @@ def render_files(context: Context, output: Path) -> None:
     raise_together([context.given.problem(key, text) for key, text in problems])
 
     accounts = accounts_for(spec, {})
-    files = {
-        "inventory": render.inventory(cluster, accounts, materials.variables),
-        "htpasswd": render.htpasswd(cluster, accounts),
-        **(render.name_server_files(cluster) if spec.dns == "bind" else {}),
-    }
+    files = render.install_files(cluster, accounts, materials.variables)
     if generated := {user: accounts[user].password for user in accounts if not spec.users[user]}:
         files["passwords.json"] = json.dumps(generated, indent=2) + "\n"
     try:

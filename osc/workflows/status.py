@@ -103,6 +103,7 @@ def _from_the_cloud_alone(context: Context, name: str) -> None:
 def _describe(snapshot: Snapshot, cluster: Cluster, report: Report) -> None:
     report.cluster, report.state = cluster, snapshot.state
     report.facts["image_id"] = snapshot.facts.get("image")
+    report.facts["expires_at"] = snapshot.facts.get("expires")
     report.facts["servers"] = {server.part: server.status for server in snapshot.of(Kind.SERVER)}
 
 

@@ -12,6 +12,7 @@ from osc.model.state import State
 from osc.openshift.api import Api, FailedError, NotYetError
 from osc.openshift.checks import run_checks
 from osc.openshift.probes import unready_nodes
+from osc.workflows.aftermath import attended
 from osc.workflows.context import Context
 
 _PATIENCE_WHEN_NEW_S = 600  # the registry's and the router's images have yet to be pulled
@@ -24,7 +25,7 @@ def verify_stored(context: Context, name: str, *, s2i: bool) -> None:
         raise CheckError(
             f"OpenShift is not installed on {name}.", remedy=f"Run `osc install {name}`."
         )
-    with Ssh(cluster.hosts, cluster.spec, directory) as ssh:
+    with attended(context, directory), Ssh(cluster.hosts, cluster.spec, directory) as ssh:
         verify(cluster, state, ssh, context.report, s2i=s2i)
 
 

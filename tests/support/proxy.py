@@ -109,9 +109,11 @@ class Proxy:
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
         self.env = {"http_proxy": f"http://127.0.0.1:{self._server.server_port}", "no_proxy": ""}
 
-    def on(self, pattern, action, times=1):
+    def on(self, pattern, action, times=1, *, first=False):
         """Act on the first requests whose `METHOD URL` matches; on all, if `times` is None."""
-        self._faults.append(fault := Fault(pattern, action, times))
+        self._faults.insert(
+            0 if first else len(self._faults), fault := Fault(pattern, action, times)
+        )
         return fault
 
     def clear(self):

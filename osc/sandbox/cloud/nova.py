@@ -227,6 +227,10 @@ class Nova:
         (action,) = request.json
         if action == "createImage":
             return self._snapshot(server, request.json[action])
+        if action == "os-getConsoleOutput":
+            if _LAUNCHED not in server:
+                raise HttpError(409, f"Instance {server_id} is not ready")
+            return Response(body={"output": f"A rehearsal host\n\n{server['name']} login: "})
         needed = {"os-stop": "ACTIVE", "reboot": "ACTIVE", "os-start": "SHUTOFF"}
         if action not in needed:
             raise HttpError(400, f"There is no such action: {action}")

@@ -27,7 +27,7 @@ class Machine:
         self.private_ip, self.public_ip = private_ip, ""
         self.admits: Callable[[int], bool] = lambda port: True  # the cloud's say, for outsiders
         self.services: dict[str, Any] = {}  # the running units, each with its own state
-        self.lock = threading.RLock()
+        self.lock, self.package_lock = threading.RLock(), threading.Lock()
         self._network, self._python = network, python
         self._handlers: dict[int, Handler] = {}
         self._listeners: dict[tuple[str, int], Callable[[], None]] = {}

@@ -170,7 +170,12 @@ class _Install:
             {
                 "name": p["name"],
                 "challenge": str(p["challenge"]).lower() == "true",
-                "provider": {"kind": p["kind"], "file": p.get("filename")},
+                "provider": {"file": p.get("filename")}
+                | {
+                    k: v
+                    for k, v in p.items()
+                    if k not in ("name", "login", "challenge", "filename")
+                },
             }
             for p in own.get("openshift_master_identity_providers", [])
         ]

@@ -16,7 +16,7 @@ from osc.sandbox.web import HttpError, Request, Response, serve
 Object = dict[str, Any]
 CLUSTER_WIDE = ("nodes", "namespaces", "securitycontextconstraints")
 KINDS = (
-    *CLUSTER_WIDE, "buildconfigs", "builds", "deploymentconfigs", "imagestreams", "pods",
+    *CLUSTER_WIDE, "buildconfigs", "builds", "deploymentconfigs", "events", "imagestreams", "pods",
     "replicationcontrollers", "routes", "serviceaccounts", "services", "templates",
 )  # fmt: skip
 _PHASE = "openshift.io/deployment.phase"
@@ -174,6 +174,7 @@ class Master:
         controller["metadata"]["annotations"] = {_PHASE: "Failed" if refusal else "Complete"}
         if refusal:
             status = {"phase": "Failed", "message": refusal}
+            self.create(namespace, new("Event", name, reason="FailedCreate", message=refusal))
             self.create(
                 namespace, new("Pod", f"{name}-deploy", spec={"nodeName": "-"}, status=status)
             )

@@ -13,7 +13,9 @@ from osc.sandbox.standins.master import KINDS, Master, Object, labels_of, new, p
 from osc.sandbox.standins.platform import reach_master
 from osc.sandbox.web import HttpError
 
-_COMMON = ("--config=", "-n|--namespace=")
+# Like the real ones, the registry and the router get a secret in their environment.
+_KEY_DATA = {"name": "OPENSHIFT_KEY_DATA", "value": "a-rehearsal-pod-secret"}
+_COMMON = ("--config=", "--server=", "-n|--namespace=")
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
     "registry": (*_COMPONENT, "--mount-host=", "--output="),
@@ -34,7 +36,9 @@ _OADM_FLAGS = {
 def _logged_in(call: Call, options: Any) -> Iterator[Master]:
     kubeconfig = yaml.safe_load(_file(call, options.config or "/root/.kube/config"))
     master = reach_master(
-        call.machine, call.surroundings, kubeconfig["clusters"][0]["cluster"]["server"]
+        call.machine,
+        call.surroundings,
+        options.server or kubeconfig["clusters"][0]["cluster"]["server"],
     )
     try:
         with master.session():
@@ -50,12 +54,15 @@ def _file(call: Call, path: str | None) -> str:
 
 
 def oc(call: Call) -> int:
-    options = call.parse(*_COMMON, "-o|--output=", "-f|--filename=", "--overwrite", "--latest")
+    options = call.parse(
+        *_COMMON, "-o|--output=", "-f|--filename=", "--overwrite", "--latest", "--all-namespaces"
+    )
     namespace = options.namespace or "default"
     with _logged_in(call, options) as master:
         match options.words:
             case ["get", kinds, *name] if len(name) < 2:
-                _get(call, master, namespace, kinds.split(","), name, options.output)
+                scope = None if options.all_namespaces else namespace
+                _get(call, master, scope, kinds.split(","), name, options.output)
             case ["create" | "replace" as verb] if options.filename:
                 return _send(call, master, namespace, options.filename, replace=verb == "replace")
             case ["delete", kind, name]:
@@ -70,14 +77,19 @@ def oc(call: Call) -> int:
 
 
 def _get(
-    call: Call, master: Master, namespace: str, kinds: list[str], name: list[str], form: str | None
+    call: Call,
+    master: Master,
+    namespace: str | None,
+    kinds: list[str],
+    name: list[str],
+    form: str | None,
 ) -> None:
     if unknown := [kind for kind in kinds if plural(kind) not in KINDS]:
         raise CommandError(f'error: no resource "{unknown[0]}" has been defined')
     if form not in (None, "json"):
         raise CommandError(f'error: output format "{form}" not recognized')
     if name:
-        items = [master.get(plural(kinds[0]), namespace, name[0])]
+        items = [master.get(plural(kinds[0]), namespace or "", name[0])]
     else:
         items = [item for kind in kinds for item in master.items(plural(kind), namespace)]
     if form:
@@ -170,7 +182,7 @@ def _deploy(
     pod = {
         "serviceAccountName": options.service_account,
         "nodeSelector": labels_of(options.selector or ""),
-        "containers": [{"image": image, **container}],
+        "containers": [{"image": image, "env": [_KEY_DATA], **container}],
     }
     selector = {name: "default"}
     spec = {"selector": selector, "triggers": [{"type": "ConfigChange"}], "template": {"spec": pod}}

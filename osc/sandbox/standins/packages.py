@@ -38,6 +38,11 @@ def yum(call: Call) -> None:
         raise CommandError("Exiting on user command")
     while call.files.exists(_LOCK):
         call.wait(0.1)
+    with call.machine.package_lock:
+        _transact(call, verb, names)
+
+
+def _transact(call: Call, verb: str, names: list[str]) -> None:
     have = catalog.installed(call.files)
     if verb == "install":
         _install(call, names, have)

@@ -1,0 +1,1 @@
+"""The Kubernetes executor: each playbook run is a Job."""

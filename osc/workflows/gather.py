@@ -1,0 +1,112 @@
+"""Collects what the hosts and the cloud know of a cluster, for whoever must find the fault."""
+
+import tempfile
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from osc.cloud.evidence import server_evidence
+from osc.cloud.marks import Mark
+from osc.cloud.observe import observe
+from osc.cloud.resources import Kind
+from osc.hosts.evidence import host_evidence
+from osc.hosts.ssh import Ssh, try_each
+from osc.model.artifacts import write_public
+from osc.model.cluster import Host
+from osc.model.concurrency import in_parallel
+from osc.model.errors import OscError, UsageError
+from osc.model.materials import read_materials
+from osc.model.settings import resolve
+from osc.model.state import ClusterDirectory, State
+from osc.workflows.context import Context, refuse_other_project
+from osc.workflows.delete import readable_state
+
+
+def gather(context: Context, name: str, output: Path | None) -> None:
+    directory = context.directory(name)
+    if not (readable_state(directory) or observe(context.connect(), Kind.GROUP).named(name)):
+        raise UsageError(
+            f"There is no cluster named {name} in {context.connect().project}.",
+            remedy="See `osc list`.",
+        )
+    context.report.facts["id"] = name
+    folder = context.artifacts.folder(name) if context.artifacts else Path()
+    gather_into(context, directory, output or folder)
+
+
+def gather_into(context: Context, directory: ClusterDirectory, parent: Path) -> None:
+    """Make a new bundle under `parent`. What cannot be had costs a line in its summary."""
+    report, state = context.report, readable_state(directory)
+    with report.step("gather", "Gather diagnostics") as step:
+        step.changed = True
+        bundle = _Bundle(parent, directory.name)
+        report.facts |= {"bundle": str(bundle.path), "missing": bundle.missing}
+        sources: dict[str, Callable[[], None]] = {
+            "the cloud": lambda: _from_the_cloud(context, directory.name, state, bundle),
+            "the hosts": lambda: _from_the_hosts(context, directory, state, bundle),
+        }
+
+        def attempt(source: str) -> None:
+            try:
+                sources[source]()
+            except OscError as error:
+                bundle.missing.append(f"{source}: {error.cause}")
+
+        try:
+            in_parallel(attempt, sources)
+        except BaseException:
+            bundle.missing.append("the rest: gathering was cut short")
+            raise
+        finally:
+            bundle.summarise()
+        for log in directory.logs.glob("*.log"):
+            bundle.add("logs", {log.name: log.read_text("utf-8", "replace")})
+
+
+class _Bundle:
+    def __init__(self, parent: Path, name: str) -> None:
+        parent.mkdir(parents=True, exist_ok=True)
+        prefix = f"gather-{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-"
+        self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+        self.path.chmod(0o755)  # another user may be the one who uploads it
+        self.missing: list[str] = []
+
+    def add(self, folder: str, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            write_public(self.path / folder / name, text)
+
+    def summarise(self) -> None:
+        lines = [f"Not gathered: {line}" for line in sorted(self.missing)] or ["All was gathered."]
+        write_public(self.path / "summary.txt", "".join(f"{line}\n" for line in lines))
+
+
+def _from_the_cloud(context: Context, name: str, state: State | None, bundle: _Bundle) -> None:
+    if state and not state.project:
+        return
+    cloud = context.connect()
+    refuse_other_project(name, state, cloud)
+    found = observe(cloud, Kind.SERVER).named(name)
+    servers = (found.owned_by(Mark(name, state.token)) if state else found).of(Kind.SERVER)
+    evidence = in_parallel(lambda server: server_evidence(cloud, server), servers)
+    for server, (files, problems) in zip(servers, evidence, strict=True):
+        bundle.add(server.part, files)
+        bundle.missing += [f"{server.part}: {problem}" for problem in problems]
+
+
+def _from_the_hosts(
+    context: Context, directory: ClusterDirectory, state: State | None, bundle: _Bundle
+) -> None:
+    if not state:
+        raise UsageError("This machine has no keys for them.")
+    if not state.hosts:
+        raise UsageError("They were never up.")
+    spec = resolve(context.given.about("ssh_access"), state.settings)
+    read_materials(spec, context.given)  # which learns the secrets among its variables
+    cluster = state.cluster(spec)
+
+    def visit(host: Host) -> None:
+        bundle.add(host.name, host_evidence(cluster, ssh, host))
+
+    with Ssh(cluster.hosts, spec, directory) as ssh:
+        outcomes = try_each(visit, cluster.hosts)
+    bundle.missing += [f"{host.name}: {error.cause}" for host, error in outcomes.items() if error]
