@@ -4,18 +4,11 @@ import os
 import sys
 import threading
 
-from osc.hosts import runner
+from osc.hosts import launch, runner
 from osc.hosts.events import Event, Listener, essence
 from osc.hosts.executors import Parcel
 from osc.hosts.ssh import Ssh
 from osc.model.concurrency import in_parallel, stopping
-
-# osc's own Ansible, whatever PATH holds. ansible-runner has it ignore SIGHUP, by which it would
-# outlive an osc that is killed.
-_ANSIBLE_PLAYBOOK = (
-    "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
-    "from ansible.cli.playbook import main; main()"
-)
 
 
 class LocalExecutor:
@@ -45,7 +38,7 @@ class LocalExecutor:
             event_handler=hear,
             cancel_callback=should_cancel,
         )
-        run.config.command[:1] = [sys.executable, "-c", _ANSIBLE_PLAYBOOK]
+        run.config.command[:1] = [sys.executable, "-P", launch.__file__]
         # ansible-runner passes on osc's whole environment.
         run.config.env = {
             name: value

@@ -43,6 +43,7 @@ def environment(directory: Path, ssh_config: Path) -> dict[str, str]:
         "ANSIBLE_CALLBACK_PLUGINS": "",
         "ANSIBLE_STDOUT_CALLBACK": "default",
         "ANSIBLE_RETRY_FILES_ENABLED": "False",
+        "ANSIBLE_SKIP_TAGS": "always",
     }
 
 

@@ -5,7 +5,10 @@
     dest: /etc/cloud/cloud.cfg.d/
     mode: "0644"
 
+# Not the module, which ships all of Ansible's fact gathering to each host.
 - name: Set the host name
-  ansible.builtin.hostname:
-    name: "{{ osc_hostname }}"
-    use: systemd
+  ansible.builtin.shell: |
+    name={{ osc_hostname | quote }}
+    [ "$(cat /etc/hostname) $(uname -n)" = "$name $name" ] || { hostnamectl set-hostname "$name" && echo set; }
+  register: hostname_set
+  changed_when: hostname_set.stdout != ''
