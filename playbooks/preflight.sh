@@ -11,7 +11,7 @@ ip -o -4 address show | while read -r _ interface _ cidr _; do
 done
 
 for package in $platform_packages; do
-    if rpm --query --quiet "$package"; then echo "installed $package"; fi
+    if version=$(rpm --query --queryformat '%{VERSION}' "$package"); then echo "installed $package $version"; fi
 done
 if [ "$needed_package" ] && ! said=$(yum --assumeyes --quiet list "$needed_package" 2>&1); then
     echo "unavailable $needed_package"

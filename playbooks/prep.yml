@@ -17,6 +17,8 @@
       firewall_ports: "{{ osc_ports }}"
     - role: docker_storage
       when: osc_docker_disk.wanted
+    - role: registry_storage
+      when: osc_registry_disk.wanted
   post_tasks:
     - name: Report the hosts that finished
       ansible.builtin.import_tasks: tasks/finished.yml

@@ -10,7 +10,7 @@ import pytest
 from tests.support import proxy as faults
 from tests.support.cli import finish, read_until
 
-WHOLE = {"servers": 2, "volumes": 2, "ports": 2, "addresses": 2, "groups": 4, "rules": 17}
+WHOLE = {"servers": 2, "volumes": 3, "ports": 2, "addresses": 2, "groups": 4, "rules": 17}
 CREATES = ("security-groups", "ports", "volumes", "servers", "floatingips", "security-group-rules")
 NO_INSTALL = ("provision", "--no-install", "--name=a", "--image=rhel-7", "--num-nodes=1")
 

@@ -18,7 +18,7 @@ def altered(osc, file, old, new):
 
 
 def test_an_unpinned_installer_fails_the_node_check_and_the_cause_is_named(sandbox):
-    pinned = 'RpmInstaller(packages=("ansible-1.9.4", "atomic-openshift-utils"))'
+    pinned = 'RpmInstaller(packages=("atomic-openshift-utils",))'
     osc = altered(
         sandbox.osc, "osc/model/releases.py", pinned, 'GitInstaller(ref="master", commit="")'
     )

@@ -29,7 +29,7 @@ Environment ID: a
 """
 
 
-@pytest.fixture(scope="module", params=RELEASES)
+@pytest.fixture(scope="module", params=["3.0", "3.1"])
 def first_run(request, module_sandbox):
     osc = module_sandbox.osc
     version = [] if request.param == "3.0" else [f"--ose-version={request.param}"]
@@ -74,7 +74,7 @@ def test_a_second_run_changes_nothing_and_ends_with_the_summary(first_run, osc, 
 def test_the_hosts_are_as_the_release_needs(osc, release):
     packages = osc.on_host("a", "master", "rpm -qa").split()
     assert "docker-1.8.2" in packages
-    assert any(name.startswith(release.master_service) for name in packages)
+    assert any(name.startswith(release.master_services[0]) for name in packages)
     assert "docker--pool" in osc.on_host("a", "node3", "docker info")
     assert "mtu: 1400" in osc.on_host(
         "a", "node3", f"cat {release.config_dir}/node/node-config.yaml"
@@ -84,6 +84,11 @@ def test_the_hosts_are_as_the_release_needs(osc, release):
     assert f"--dport {osc.env['OSC_ROUTER_PORT']} " in osc.on_host(
         "a", "master", "cat /etc/sysconfig/iptables"
     )
+    registry = json.loads(
+        osc.on_host("a", "master", "oc get deploymentconfig docker-registry -o json")
+    )
+    (volume,) = registry["spec"]["template"]["spec"]["volumes"]
+    osc.on_host("a", "master", f"mountpoint -q {volume['hostPath']['path']}")
     assert "cakephp-example" in osc.on_host("a", "master", "oc get templates -n openshift")
     master = osc("status", "a", "--json").json["hosts"][0]
     assert (

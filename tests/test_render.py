@@ -28,15 +28,30 @@ def render(osc, *flags, nodes=f"{MASTER},{NODES}", **env):
     }
 
 
+def flags_for(release, *, has_three_masters=False):
+    """For the hosts of `render`, with those that the release or the layout needs besides."""
+    masters = [f"-m={MASTER},127.1.0.2,127.1.0.3", "--load-balancer=127.1.0.4|127.2.0.4"]
+    name_server = ["--name-server=127.1.0.53"] * release.runs_dnsmasq
+    login = ["--registry-username=me"] * release.registry_needs_login
+    return [*release.flags.split(), *name_server, *login, *masters * has_three_masters]
+
+
 def without_hashes(text):
     return re.sub(r"\$2y\$10\$[./\w]{53}", "HASH", text)
 
 
 @pytest.mark.parametrize("version", RELEASES)
 def test_a_releases_files_match_their_golden_copies(offline, version):
-    files = render(offline, f"--ose-version={version}")
-    for name in ("inventory", "htpasswd"):
-        assert_matches(ROOT / "tests/golden" / version / name, without_hashes(files[name]))
+    files = render(offline, *flags_for(RELEASES[version]))
+    assert_matches(
+        ROOT / "tests/golden" / version / "inventory", without_hashes(files["inventory"])
+    )
+    assert_matches(ROOT / "tests/golden/htpasswd", without_hashes(files["htpasswd"]))
+
+
+def test_the_inventory_of_three_masters_matches_its_golden_copy(offline):
+    inventory = render(offline, *flags_for(RELEASES["3.1"], has_three_masters=True))["inventory"]
+    assert_matches(ROOT / "tests/golden/three-masters", without_hashes(inventory))
 
 
 def test_the_name_servers_files_match_their_golden_copies(offline):
@@ -57,13 +72,13 @@ def test_a_master_that_is_not_listed_as_a_node_takes_no_pods(offline):
 
 @pytest.mark.parametrize("version", RELEASES)
 def test_every_variable_is_one_that_the_releases_installer_reads(offline, version):
-    known = RELEASES[version].installer_variables
-    inventory = render(offline, f"--ose-version={version}", OSC_HTTP_PROXY="http://127.0.0.1:3128")[
-        "inventory"
-    ]
+    release = RELEASES[version]
+    flags = flags_for(release, has_three_masters=not release.why_one_master)
+    site = {"OSC_HTTP_PROXY": "http://127.0.0.1:3128", "OSC_REGISTRY": "mirror.test"}
+    inventory = render(offline, *flags, "--router-port=8080", **site)["inventory"]
     used = set(re.findall(r"(?:^| )(\w+)=", inventory, re.MULTILINE))
-    assert "deployment_type" in used
-    assert used - known == {"ansible_ssh_user", "ansible_ssh_port"}
+    assert "oreg_url" in used
+    assert used - release.installer_variables == {"ansible_ssh_user", "ansible_ssh_port"}
 
 
 def test_a_password_stays_the_text_that_was_typed(offline):

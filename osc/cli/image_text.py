@@ -1,6 +1,7 @@
 """The image commands' reports as lines of text."""
 
 from osc.cli.text import Lines, View, age, planned_changes, still_subscribed, table
+from osc.model.releases import release_name
 
 _VERBS = {"promote": ("promote", "Promoted"), "rollback": ("roll back to", "Rolled back to")}
 
@@ -39,7 +40,7 @@ def images(view: View) -> Lines:
         yield from (*(lines or ["Nothing to prune."]), "")
     rows = [
         (
-            i["ose_version"],
+            release_name(i["ose_version"], i["distribution"]),
             i["state"],
             i["name"],
             age(i["created_at"]),

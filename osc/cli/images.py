@@ -18,7 +18,7 @@ _PLACEMENT = (
 
 @command(
     "create-base-image",
-    settings=("ose_version", "image_build", *_PLACEMENT, "sources", "waits"),
+    settings=("ose_version", "distribution", "image_build", *_PLACEMENT, "sources", "waits"),
     shared=_SHARED,
     aliases={"--version": "--ose-version"},
     show="build",
@@ -36,7 +36,15 @@ def create_base_image(context: "Context") -> None:
 
 @command(
     "manage-image",
-    settings=("ose_version", *_PLACEMENT, "boot_volume_size", "sources", "waits", "checks"),
+    settings=(
+        "ose_version",
+        "distribution",
+        *_PLACEMENT,
+        "boot_volume_size",
+        "sources",
+        "waits",
+        "checks",
+    ),
     shared=_SHARED,
     show="images",
 )

@@ -101,6 +101,7 @@ def _as_json(view: View, failure: Failure | None) -> dict[str, Any]:
     result: dict[str, Any] = {"schema": SCHEMA}
     if report.id:
         result |= {"id": report.id, "ose_version": report.ose_version}
+        result |= {"distribution": cluster.spec.distribution} if cluster else {}
         result |= {"state": report.state} if report.state else {}
         result["api_url"] = cluster.api_url if cluster and view.has_master else None
         result["hosts"] = [

@@ -1,10 +1,10 @@
-"""`osc provision` and `osc install`."""
+"""`osc provision`, `osc scale` and `osc install`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import CLOUD_OPTIONS, command, complete_id
+from osc.cli.command import CLOUD_OPTIONS, cluster_argument, command, complete_id
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
@@ -21,6 +21,7 @@ _SETTINGS = (
     "checks",
     "executor",
 )
+_yes = click.option("-y", "--yes", is_flag=True, help="Remove nodes without asking.")
 _force = click.option("--force", is_flag=True, help="Run phases even if they look done.")
 
 
@@ -33,7 +34,10 @@ _force = click.option("--force", is_flag=True, help="Run phases even if they loo
 @click.option("--no-install", is_flag=True, help="Stop once the servers are active.")
 @click.option("--delete", "doomed", metavar="ID", hidden=True)
 @_force
-def provision(context: "Context", no_install: bool, doomed: str | None, force: bool) -> None:
+@_yes
+def provision(
+    context: "Context", no_install: bool, doomed: str | None, force: bool, yes: bool
+) -> None:
     """Create a cluster, install OpenShift and verify it.
 
     With the same --name again, it resumes, or applies what has changed. Each setting is also a
@@ -49,12 +53,37 @@ def provision(context: "Context", no_install: bool, doomed: str | None, force: b
     if doomed is not None:
         delete(context, [doomed], ask=False)
     else:
-        provision(context, Selection(phases=()) if no_install else Selection(force=force))
+        provision(
+            context, Selection(phases=()) if no_install else Selection(force=force), ask=not yes
+        )
+
+
+@command(
+    "scale",
+    settings=("num_nodes", "ssh_access", "waits", "checks", "executor"),
+    shared=("config", "dry_run", "artifacts", *CLOUD_OPTIONS),
+    show="provision",
+)
+@cluster_argument
+@_yes
+def scale(context: "Context", cluster: str, yes: bool) -> None:
+    """Add nodes, or evacuate and remove the last ones.
+
+    \b
+    Example: osc scale team-a --num-nodes=5
+    """
+    from osc.model.errors import UsageError
+    from osc.workflows.install import Selection
+    from osc.workflows.provision import provision
+
+    if not context.given.settings.get("num_nodes"):
+        raise UsageError("num_nodes: needed.", remedy="Give --num-nodes.")
+    provision(context, Selection(), existing=cluster, ask=not yes)
 
 
 @command(
     "install",
-    settings=("name", "ose_version", "hosts", *_SETTINGS),
+    settings=("name", "ose_version", "distribution", "hosts", *_SETTINGS),
     shared=_SHARED,
     show="provision",
 )
@@ -84,11 +113,11 @@ def install(context: "Context", cluster: str | None, actions: str | None, force:
     ):
         from osc.workflows.provision import provision
 
-        provision(context, selection, existing=cluster)
+        provision(context, selection, existing=cluster, may_resize=False)
     else:
         from osc.workflows.brought_hosts import install_on_hosts
 
         install_on_hosts(context, selection, cluster)
 
 
-COMMANDS = (provision, install)
+COMMANDS = (provision, scale, install)

@@ -47,6 +47,10 @@ def validate(context: "Context") -> None:
     "render",
     settings=(
         "ose_version",
+        "distribution",
+        "load_balancer",
+        "name_server",
+        "registry_username",
         "master",
         "nodes",
         "etcd",

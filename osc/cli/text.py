@@ -13,6 +13,7 @@ import click
 
 from osc.model.cluster import Cluster, Host, Role
 from osc.model.redaction import redact
+from osc.model.releases import release_name
 from osc.model.report import Report
 from osc.model.state import ClusterDirectory
 from osc.model.times import moment_of
@@ -97,6 +98,7 @@ def _provision(view: View) -> Lines:
         yield ""
         install = view.command("install", report.id, with_config=True)
         yield f"The install is not complete. To go on: {install}"
+    yield from still_subscribed(view)
     yield from _aftermath(view)
     yield ""
     yield from _summary(report)
@@ -109,7 +111,6 @@ def _aftermath(view: View) -> Lines:
         yield f"Diagnostics: {facts['bundle']}"
     if facts.get("deleted"):
         yield f"Deleted {view.report.id}, as --on-failure says."
-        yield from still_subscribed(view)
 
 
 def _summary(report: Report) -> Lines:
@@ -125,12 +126,13 @@ def _summary(report: Report) -> Lines:
             )
 
     if cluster := report.cluster:
-        master = cluster.master
-        yield from (
-            "Master:",
-            f"  - Hostname: {master.hostname}",
-            f"  - IPs: {master.private_ip}|{master.public_ip}",
-        )
+        for heading, role in (("Master", Role.MASTER), ("Load Balancer", Role.LB)):
+            for host in cluster.having(role):
+                yield from (
+                    f"{heading}:",
+                    f"  - Hostname: {host.hostname}",
+                    f"  - IPs: {host.private_ip}|{host.public_ip}",
+                )
         if len(cluster.having(Role.ETCD)) > 1:
             yield from block("Etcd", "Etcd", cluster.having(Role.ETCD))
         yield from block("Nodes", "Node", cluster.having(Role.NODE))
@@ -221,9 +223,17 @@ def still_subscribed(view: View) -> Lines:
 def _list(view: View) -> Lines:
     facts = view.report.facts
     if clusters := facts.get("clusters"):
-        columns = ("id", "purpose", "ose_version", "state", "servers", "owner")
         rows = [
-            [*(c[column] for column in columns), age(c["created_at"]), _expiry(c["expires_at"])]
+            [
+                c["id"],
+                c["purpose"],
+                c["ose_version"] and release_name(c["ose_version"], c["distribution"]),
+                c["state"],
+                c["servers"],
+                c["owner"],
+                age(c["created_at"]),
+                _expiry(c["expires_at"]),
+            ]
             for c in clusters
         ]
         heading = ("ID", "KIND", "RELEASE", "STATE", "SERVERS", "OWNER", "AGE", "EXPIRES")

@@ -17,6 +17,10 @@ class Blueprint:
     spec: Spec
     hosts: tuple[Host, ...]
     resources: tuple[Wanted, ...]
+    spared: frozenset[str] = frozenset()  # hosts that are not wanted, but must not go yet
+
+    def without_spared(self, snapshot: Snapshot) -> Snapshot:
+        return Snapshot(tuple(r for r in snapshot.resources if r.host not in self.spared))
 
     def located(self, snapshot: Snapshot) -> tuple[Host, ...]:
         """The hosts that have a server, with what the cloud gave them."""
@@ -25,7 +29,9 @@ class Blueprint:
             server, port, address = (
                 snapshot.find(kind, host.name) for kind in (Kind.SERVER, Kind.PORT, Kind.ADDRESS)
             )
-            volume = snapshot.find(Kind.VOLUME, f"{host.name}/docker")
+            volume, registry = (
+                snapshot.find(Kind.VOLUME, f"{host.name}/{use}") for use in ("docker", "registry")
+            )
             if server and port:
                 hosts.append(
                     replace(
@@ -34,6 +40,7 @@ class Blueprint:
                         public_ip=(address or port).address,
                         server_id=server.id,
                         volume_id=volume.id if volume else "",
+                        registry_volume_id=registry.id if registry else "",
                         boot_key=server.boot_key,
                     )
                 )
@@ -42,7 +49,7 @@ class Blueprint:
 
 def draw(owner: Mark, spec: Spec, hosts: Sequence[Host]) -> Blueprint:
     roles = {role for host in hosts for role in host.roles}
-    rules = [] if spec.security_groups else list(_rules(spec, roles))
+    rules = [] if spec.security_groups else list(dict.fromkeys(_rules(spec, roles)))
     groups = list(dict.fromkeys([ANCHOR, *(rule.group for rule in rules)]))
     resources = [
         *(Wanted(Kind.GROUP, group, f"{spec.name}-{group}") for group in groups),
@@ -56,6 +63,7 @@ def _openings(spec: Spec) -> dict[Role, tuple[str, list[tuple[str, int]]]]:
     """For each role that the outside may reach: its group, and the ports."""
     return {
         Role.MASTER: ("api", [("tcp", spec.api_port)]),
+        Role.LB: ("api", [("tcp", spec.api_port)]),
         Role.INFRA: ("router", [("tcp", spec.router_port), ("tcp", 443)]),
         Role.DNS: ("dns", [("tcp", 53), ("udp", 53)]),
     }
@@ -86,6 +94,7 @@ def _of_host(spec: Spec, host: Host) -> Iterator[Wanted]:
         for use, size in (
             ("boot", spec.boot_volume_size),
             ("docker", spec.volume_size * host.runs_node),
+            ("registry", spec.registry_volume_size * (Role.INFRA in host.roles)),
         )
         if size
     )
@@ -97,6 +106,6 @@ def _of_host(spec: Spec, host: Host) -> Iterator[Wanted]:
         existing_groups=existing,
     )
     yield from volumes
-    yield Wanted(Kind.SERVER, host.name, name, volumes=volumes)
+    yield Wanted(Kind.SERVER, host.name, name, volumes=volumes, is_expendable=host.is_expendable)
     if spec.floating_ips:
         yield Wanted(Kind.ADDRESS, host.name, f"for {name}")

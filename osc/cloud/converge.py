@@ -66,7 +66,7 @@ def _await_servers(cloud: Cloud, blueprint: Blueprint, progress: Progress) -> Sn
         late = [server.name for server in listing if server.name in names]
         if not late:
             snapshot = observe(cloud).owned_by(blueprint.owner)
-            servers = snapshot.of(Kind.SERVER)
+            servers = blueprint.without_spared(snapshot).of(Kind.SERVER)
             if failed := [server for server in servers if server.status == "ERROR"]:
                 raise BootError(f"The {failed[0]} failed to boot: {_fault(cloud, failed[0])}")
             late = [server.name for server in servers if server.status != "ACTIVE"]
@@ -89,7 +89,9 @@ def _fault(cloud: Cloud, server: Resource) -> str:
 
 
 def is_settled(blueprint: Blueprint, snapshot: Snapshot) -> bool:
-    active = all(server.status == "ACTIVE" for server in snapshot.of(Kind.SERVER))
+    active = all(
+        server.status == "ACTIVE" for server in blueprint.without_spared(snapshot).of(Kind.SERVER)
+    )
     return active and not plan(blueprint, snapshot)
 
 

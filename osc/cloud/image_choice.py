@@ -27,7 +27,8 @@ def source_image(cloud: Cloud, spec: Spec) -> Image:
     images = list_images(cloud)
     if spec.source_image:
         return usable("source_image", spec.source_image, images, spec.release, UsageError)
-    stock = [image for image in images if image.is_stock_rhel_7]
+    system = spec.release.system
+    stock = [image for image in images if image.is_stock(system)]
     fitting = [
         image for image in stock if spec.release.os_version in f"{image.name} {image.system}"
     ]
@@ -35,11 +36,11 @@ def source_image(cloud: Cloud, spec: Spec) -> Image:
         found = (
             f"several could be meant: {_listed(fitting or stock)}"
             if stock
-            else "none looks like RHEL 7"
+            else f"none looks like {system.title} 7"
         )
         raise UsageError(
             f"source_image: of this project's images, {found}.",
-            remedy="Name the stock RHEL 7 image with --source-image.",
+            remedy=f"Name the stock {system.title} 7 image with --source-image.",
         )
     return (fitting or stock)[0]
 
@@ -70,20 +71,20 @@ def usable(
     (image,) = matches
     if image.status != "active":
         raise failure(f"{setting}: {wanted!r} is {image.status}, not active.")
-    made_for = image.release or next((lineage.release.version for lineage in lineages), None)
-    if release and made_for not in (None, release.version):
-        raise failure(f"{setting}: {wanted!r} is for release {made_for}, not {release.version}.")
+    made_for = image.release or next((lineage.release.name for lineage in lineages), None)
+    if release and made_for not in (None, release.name):
+        raise failure(f"{setting}: {wanted!r} is for release {made_for}, not {release.name}.")
     return image
 
 
 def _no_base_image(release: Release, images: Sequence[Image]) -> ImageError:
-    stock = [image.name for image in images if image.is_stock_rhel_7][:5]
+    stock = [image.name for image in images if image.is_stock(release.system)][:5]
     choices = f"; this project has {', '.join(stock)}" if stock else ""
     return ImageError(
         f"image: this project has no base image {release.base_image}.",
-        remedy=f"Make one:\n  osc create-base-image --ose-version={release.version}\n"
-        f"  osc manage-image --action=promote --ose-version={release.version}\n"
-        f"Or boot a stock RHEL 7 image with --image{choices}.",
+        remedy=f"Make one:\n  osc create-base-image {release.flags}\n"
+        f"  osc manage-image --action=promote {release.flags}\n"
+        f"Or boot a stock {release.system.title} 7 image with --image{choices}.",
     )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from osc.cloud.connection import Cloud, RequestError, checked
+from osc.model.releases import System
 
 BUILD = "osc_build"  # image=ID release=3.1 source=ID user=ID osc=VERSION digest=… at=TIME
 PACKAGES = "osc_packages"
@@ -60,11 +61,10 @@ class Image:
     def former_name(self) -> str | None:
         return self.properties.get(FORMER_NAME) if self.record(PROMOTION) else None
 
-    @property
-    def is_stock_rhel_7(self) -> bool:
+    def is_stock(self, system: System) -> bool:
         derived = self.properties.get("image_type") == "snapshot" or self.release
         texts = (self.name, self.system)
-        says_so = any(re.search(r"(rhel|red ?hat)\D*7", text, re.IGNORECASE) for text in texts)
+        says_so = any(re.search(rf"({system.pattern})\D*7", text, re.IGNORECASE) for text in texts)
         return (
             says_so and not derived and not self.name.startswith("ose") and self.status == "active"
         )

@@ -28,7 +28,7 @@ class Lineage:
     def promoted(self) -> list[Image]:
         """Oldest first. Promotions that race get one generation; all break the tie alike."""
         marked = [
-            i for i in self.images if i.generation is not None and i.release == self.release.version
+            i for i in self.images if i.generation is not None and i.release == self.release.name
         ]
         own = [image for image in marked if image.is_ours]
         # A project with none of its own follows the one other project that shares its images.
@@ -51,7 +51,7 @@ class Lineage:
     @property
     def candidates(self) -> list[Image]:
         """Oldest first."""
-        built = [i for i in self.images if i.is_ours and i.release == self.release.version]
+        built = [i for i in self.images if i.is_ours and i.release == self.release.name]
         waiting = [i for i in built if i.generation is None and i not in self.contenders]
         return sorted(waiting, key=lambda image: image.created_at)
 
@@ -94,14 +94,14 @@ class Lineage:
 
     def _mark(self, image: Image, generation: int, previous: str) -> Update:
         record = image.new_record(
-            release=self.release.version, generation=str(generation), previous=previous
+            release=self.release.name, generation=str(generation), previous=previous
         )
         return {PROMOTION: record, FORMER_NAME: image.former_name or image.name}
 
 
 def delete_after(image: Image) -> date | None:
     """The date in a retired image's name. To keep an image longer, rename it."""
-    match = re.fullmatch(r"ose\w+-delete-after-(.+)", image.name)
+    match = re.fullmatch(r"\w+-delete-after-(.+)", image.name)
     try:
         return datetime.strptime(match[1], _DATE).date() if match else None
     except ValueError:

@@ -34,7 +34,9 @@ class Changes:
 
 
 def plan(blueprint: Blueprint, snapshot: Snapshot) -> Changes:
-    usable = Snapshot(tuple(r for r in snapshot.resources if not _is_spent(r)))
+    snapshot = blueprint.without_spared(snapshot)
+    spent = _spent(blueprint, snapshot)
+    usable = Snapshot(tuple(r for r in snapshot.resources if r.id not in spent))
     found = {wanted: usable.find(wanted.kind, wanted.part) for wanted in blueprint.resources}
     kept = {resource.id: resource for resource in found.values() if resource}
     return Changes(
@@ -46,10 +48,10 @@ def plan(blueprint: Blueprint, snapshot: Snapshot) -> Changes:
 
 def refuse_lost_causes(blueprint: Blueprint, snapshot: Snapshot) -> None:
     """Stop at servers that only a person should give up on, since they may hold data."""
-    problems = []
+    problems, spent = [], _spent(blueprint, snapshot)
     for wanted in blueprint.resources:
         server = snapshot.find(Kind.SERVER, wanted.part) if wanted.kind == Kind.SERVER else None
-        if not server or _is_spent(server):
+        if not server or server.id in spent:
             continue
         needs = [(Kind.PORT, wanted.part), *((Kind.VOLUME, v.part) for v in wanted.volumes)]
         faults = [f"has lost its {kind}" for kind, part in needs if not snapshot.find(kind, part)]
@@ -60,13 +62,22 @@ def refuse_lost_causes(blueprint: Blueprint, snapshot: Snapshot) -> None:
     raise_together(problems)
 
 
-def _is_spent(resource: Resource) -> bool:
-    """Whether it will never be of use, and holds nothing that anyone could miss."""
-    if resource.status == "deleting":
-        return True
-    if resource.kind == Kind.SERVER:
-        return resource.status == "ERROR" and not resource.has_run
-    return resource.kind == Kind.VOLUME and resource.status == "error" and not resource.holder_id
+def _spent(blueprint: Blueprint, snapshot: Snapshot) -> set[str]:
+    """The IDs of what will never be of use, and holds nothing that anyone could miss."""
+    expendable = {wanted.part for wanted in blueprint.resources if wanted.is_expendable}
+    servers = {
+        server.id
+        for server in snapshot.of(Kind.SERVER)
+        if server.status == "deleting"
+        or (server.status == "ERROR" and (server.part in expendable or not server.has_run))
+    }
+    return servers | {
+        volume.id
+        for volume in snapshot.of(Kind.VOLUME)
+        if volume.status == "deleting"
+        or volume.holder_id in servers  # and so goes with it
+        or (volume.status == "error" and not volume.holder_id)
+    }
 
 
 def _needs_mending(resource: Resource) -> bool:

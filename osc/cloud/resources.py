@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from osc.cloud.marks import Mark
+from osc.model.releases import ENTERPRISE
 from osc.model.times import moment_of
 
 ANCHOR = "cluster"  # the security group that is made first, goes last, and describes the rest
@@ -50,6 +51,7 @@ class Wanted:
     size_gb: int = 0  # a volume's
     bootable: bool = False
     volumes: tuple["Wanted", ...] = ()  # a server's
+    is_expendable: bool = False  # a server that holds nothing that only it has
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ class Resource:
     @property
     def part(self) -> str:
         return self.mark.part
+
+    @property
+    def host(self) -> str:
+        """The name of the host that it serves, if any."""
+        return "" if self.kind in (Kind.GROUP, Kind.RULE) else self.part.partition("/")[0]
 
     @property
     def owner(self) -> tuple[str, str]:
@@ -136,6 +143,12 @@ class Snapshot:
     def facts(self) -> dict[str, str]:
         anchor = self.find(Kind.GROUP, ANCHOR)
         return dict(anchor.mark.facts) if anchor else {}
+
+    @property
+    def release(self) -> dict[str, str | None]:
+        """As settings; read from the name, since a newer osc may have made the cluster."""
+        distribution, _, version = self.facts.get("release", "").rpartition("-")
+        return {"ose_version": version or None, "distribution": distribution or ENTERPRISE}
 
     @property
     def is_builder(self) -> bool:

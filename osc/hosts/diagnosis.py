@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from osc.hosts.ssh import Ssh, try_each
-from osc.model.cluster import Cluster, Host, Role
+from osc.model.cluster import Cluster, Host
 
 _JOURNAL_LINES = 6
 
@@ -15,9 +15,8 @@ def failed_service_journals(cluster: Cluster, ssh: Ssh, hosts: Sequence[Host]) -
     release = cluster.spec.release
 
     def journal(host: Host) -> str:
-        master = ["etcd", release.master_service] if Role.ETCD in host.roles else []
         script = f"""
-        for unit in {" ".join([*master, "docker", release.node_service])}; do
+        for unit in {" ".join(release.services)}; do
           case $(systemctl is-active $unit) in failed|activating)
             echo "$unit is not running on {host.hostname}. Its journal ends:"
             journalctl --unit=$unit --lines={_JOURNAL_LINES} --output=cat --no-pager | sed 's/^/  /'

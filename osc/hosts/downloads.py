@@ -4,7 +4,7 @@ from typing import Any
 
 from osc.model.cluster import Cluster
 from osc.model.materials import Materials
-from osc.model.releases import GitInstaller
+from osc.model.releases import SOURCE_PACKAGES, GitInstaller
 from osc.model.spec import Spec
 
 _OPT = "/opt/osc"
@@ -17,7 +17,7 @@ def package_variables(cluster: Cluster, materials: Materials) -> dict[str, Any]:
         "osc_ca_files": materials.certificates,
         "osc_proxy": cluster.proxy_environment,
         "osc_repos": [{"url": url, "proxy": spec.proxy_for(url)} for url in _repos(spec)],
-        "osc_repo_keys": list(spec.repo_keys),
+        "osc_repo_keys": [spec.release.system.package_key, *spec.repo_keys],
         "osc_subscription": {
             "wanted": spec.subscribes,
             "username": spec.rhsm_username or "",
@@ -27,36 +27,31 @@ def package_variables(cluster: Cluster, materials: Materials) -> dict[str, Any]:
         },
         "osc_packages": list(spec.release.packages),
         "osc_excluded_packages": list(spec.release.excluded_packages),
-        "osc_services": ["docker", spec.release.master_service, spec.release.node_service],
+        "osc_services": ["docker", *spec.release.master_services, spec.release.node_service],
+        "osc_network_manager": spec.release.runs_dnsmasq,
     }
 
 
 def installer_source(spec: Spec, materials: Materials) -> tuple[dict[str, Any], dict[str, bytes]]:
     """What the role `installer_source` needs: its variable, and its files."""
-    pin, files = spec.release.installer, {}
-    if not (materials.installer or isinstance(pin, GitInstaller)):
-        return {"source": "rpm", "root": pin.root, "packages": list(pin.packages)}, {}
-    url, _, checksum = spec.ansible_url.partition("#sha256=")
-    if materials.ansible:
-        url, checksum, files["ansible_archive"] = (
-            "",
-            materials.ansible.sha256,
-            materials.ansible.data,
-        )
-    # Under their checksums, so that another archive is never mistaken for the one in place.
-    ansible = {"url": url, "sha256": checksum, "root": f"{_OPT}/ansible-{checksum[:12]}"}
-    source = {"ansible": ansible, "packages": list(GitInstaller.packages)}
+    release, pin, files = spec.release, spec.release.installer, {}
+    source: dict[str, Any] = {"packages": [*release.ansible_packages, *pin.packages]}
+    # Archives go under their checksums, so that another is never mistaken for the one in place.
+    if spec.uses_own_ansible:
+        url, _, checksum = spec.ansible_url.partition("#sha256=")
+        if materials.ansible:
+            url, checksum = "", materials.ansible.sha256
+            files["ansible_archive"] = materials.ansible.data
+        ansible = {"url": url, "sha256": checksum, "root": f"{_OPT}/ansible-{checksum[:12]}"}
+        source = {"ansible": ansible, "packages": list(SOURCE_PACKAGES)}
     if materials.installer:
         files["installer_archive"], checksum = materials.installer.data, materials.installer.sha256
-        archive = {
-            "url": "",
-            "sha256": checksum,
-            "root": f"{_OPT}/openshift-ansible-{checksum[:12]}",
-        }
-        return source | archive | {"source": "archive"}, files
-    assert isinstance(pin, GitInstaller)
-    checkout = {"url": spec.installer_url, "ref": pin.ref, "commit": pin.commit, "root": pin.root}
-    return source | checkout | {"source": "git"}, files
+        root = f"{_OPT}/openshift-ansible-{checksum[:12]}"
+        return source | {"source": "archive", "url": "", "sha256": checksum, "root": root}, files
+    if isinstance(pin, GitInstaller):
+        checkout = {"url": spec.installer_url, "ref": pin.ref, "commit": pin.commit}
+        return source | checkout | {"source": "git", "root": pin.root}, files
+    return source | {"source": "rpm", "root": pin.root}, files
 
 
 def sources_to_probe(

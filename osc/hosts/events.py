@@ -24,6 +24,7 @@ _KEPT_FIELDS = ("task", "role", "host", "ignore_errors", "failures", "dark", "ar
 # A failure's exit code follows the role that it happened in, else the playbook's own kind.
 _ERROR_OF_ROLE = {
     "docker_storage": StorageError,
+    "registry_storage": StorageError,
     "hostname": DnsError,
     "seal": ImageError,
     "installer_source": PackageError,

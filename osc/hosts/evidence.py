@@ -6,9 +6,10 @@ from typing import Any
 
 import yaml
 
-from osc.hosts.installer import LOG, without_dumps
+from osc.hosts.installer import LOG
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import Cluster, Host
+from osc.hosts.transcript import without_dumps
+from osc.model.cluster import Cluster, Host, Role
 from osc.model.redaction import MASK, masked
 from osc.model.spec import random_text
 
@@ -50,6 +51,8 @@ def _commands(cluster: Cluster, host: Host) -> dict[str, str]:
         "node-config.yaml": f"cat {release.config_dir}/node/node-config.yaml 2>/dev/null",
         "master-config.yaml": f"cat {release.master_dir}/master-config.yaml 2>/dev/null",
     }
+    for command in release.master_logs if Role.ETCD in host.roles else ():
+        commands[f"master-{command.split()[-1]}.log"] = f"{command} 2>&1 | tail -n {_JOURNAL_LINES}"
     if host == cluster.master:
         # By address, since the name server may be what has failed.
         server = f"--server=https://{host.private_ip}:{cluster.spec.api_port}"

@@ -12,11 +12,12 @@ from osc.hosts.executors import executor_for
 from osc.hosts.host_keys import HostKeys
 from osc.hosts.installer import Installer
 from osc.hosts.name_checks import missing_records
-from osc.hosts.phases import DNS, INSTALL, Inputs, Phase, drift
+from osc.hosts.phase_inputs import Inputs, retire
+from osc.hosts.phases import DNS, INSTALL, PREP, Phase, drift
 from osc.hosts.playbook import Playbooks, Run
 from osc.hosts.records import Digests
 from osc.hosts.ssh import Ssh, on_each, try_each
-from osc.model.cluster import Cluster, Host
+from osc.model.cluster import Cluster, Host, Role
 from osc.model.errors import OscError, raise_together
 from osc.model.files import write_private
 from osc.model.materials import Materials
@@ -69,22 +70,34 @@ class Fleet:
         }
         return {host: changed for host, changed in found.items() if changed != []}
 
+    def joining(self, phase: Phase) -> list[Host]:
+        """The hosts that need the phase, if they are all new nodes of a cluster that has had it."""
+        due = self.drift(phase)
+        are_new = (h.is_expendable and Role.NODE in h.roles and due[h] is None for h in due)
+        return list(due) if all(are_new) else []
+
     def run(self, phase: Phase, *, force: bool = False, secret: str = "") -> None:
-        digests = self._digests(phase)
-        hosts = list(self.drift(phase) if phase.host_by_host and not force else digests)
-        run = phase.build(self._inputs)
-        run = replace(run, hosts={host: run.hosts[host] for host in hosts}, secret=secret)
-        self.forget(hosts, phase.name, *phase.outdates)
+        digests, lead = self._digests(phase), phase.lead_of(self.cluster)
+        joining = [] if force else self.joining(phase)
+        on_all = force or (phase.runs_on_all and not joining)
+        due = digests if on_all else self.drift(phase)
+        run = phase.build(replace(self._inputs, joining=joining))
+        hosts = {host: own for host, own in run.hosts.items() if host in due or host == lead}
+        run = replace(run, hosts=hosts, secret=secret)
+        self.forget(list(due), phase.name, *phase.outdates)
         if phase is INSTALL:
-            self._install(run, digests, force)
+            self._install(run, {host: digests[host] for host in due}, force)
             return
         if phase is DNS and self.cluster.spec.dns == "external":
-            outcome = Outcome(hosts, missing_records(self.cluster, self._ssh), {})
+            outcome = Outcome(list(due), missing_records(self.cluster, self._ssh), {})
         else:
             outcome = self._playbooks.run(run)
-        if phase.host_by_host or not outcome.problems:
+        if phase is PREP or not outcome.problems:  # elsewhere one host's work depends on another's
             self._record(outcome.succeeded, phase, digests)
         raise_together(outcome.problems)
+
+    def retire(self, leaving: Sequence[Host]) -> None:
+        raise_together(self._playbooks.run(retire(self.cluster, leaving)).problems)
 
     def forget(self, hosts: Sequence[Host], *phases: str) -> None:
         """Make the next run repeat these phases."""
@@ -103,7 +116,9 @@ class Fleet:
 
     def _install(self, run: Run, digests: Mapping[Host, Digests], force: bool) -> None:
         installer = Installer(self.cluster, self._ssh, self._progress)
-        inputs = hashlib.sha256(json.dumps(digests[self.cluster.master]).encode()).hexdigest()
+        # With the servers, since a node that is made anew has the same inputs as before.
+        work = [(host.name, host.server_id, digests[host]) for host in digests]
+        inputs = hashlib.sha256(json.dumps(work).encode()).hexdigest()
         last = installer.last_run()
         # An earlier osc may have started this very run, and died before it saw the end.
         adopt = last.inputs == inputs and (last.running or (last.exit_status == "0" and not force))
@@ -117,7 +132,7 @@ class Fleet:
             raise_together(self._playbooks.run(run).problems)
         if failure := installer.follow():
             raise failure
-        self._record(list(run.hosts), INSTALL, digests)
+        self._record(list(digests), INSTALL, digests)
         installer.forget_run()
 
     def _record(self, hosts: Sequence[Host], phase: Phase, digests: Mapping[Host, Digests]) -> None:

@@ -1,10 +1,10 @@
 """Follows the installer, which runs detached on the master and outlives any connection."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from osc.hosts.diagnosis import failed_service_journals
 from osc.hosts.ssh import Ssh, UnreachableError
+from osc.hosts.transcript import Transcript, without_dumps
 from osc.model.cluster import Cluster
 from osc.model.concurrency import attempts
 from osc.model.errors import InstallerError
@@ -14,14 +14,6 @@ from osc.model.report import Progress
 _CONTROL = "/var/lib/osc/installer/control"  # playbooks/roles/installer/files/control
 LOG = "/var/lib/osc/installer/log"
 _RECONNECT_S = 300
-# The installer loops over whole sets of facts, the master's session secrets among them.
-_DUMP = re.compile(
-    r"^((?:ok|changed|skipping|failed): \[[^\]]*\]) => (?:\(item=[\[{(]|\{).*", re.MULTILINE
-)
-
-
-def without_dumps(text: str) -> str:
-    return _DUMP.sub(r"\1", text)
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ class Installer:
 
     def follow(self) -> InstallerError | None:
         """Stream the log from its start until the installer ends, and return its failure."""
-        transcript = _Transcript()
+        transcript = Transcript()
         with self._ssh.directory.open_log("installer") as log:
             while True:
                 command = f"{_CONTROL} follow {transcript.lines + 1}"
@@ -78,50 +70,3 @@ class Installer:
                 self._progress.doing("lost the master; reconnecting")
                 failure = error
         raise failure
-
-
-@dataclass
-class _Transcript:
-    """Reads the output of Ansible 1.9."""
-
-    lines: int = 0
-    failures: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # task and message
-    _task: str = ""
-    _failing: str = ""
-    _last: list[str] = field(default_factory=list)
-
-    def read(self, line: str) -> str | None:
-        """Take in a line, and return the task that it starts."""
-        self.lines += 1
-        self._last = [*self._last[-7:], line] if line else self._last
-        if started := re.match(
-            r"(?:TASK:|NOTIFIED:|PLAY) \[(.*)\] \**|(GATHERING FACTS|PLAY RECAP)", line
-        ):
-            self._task, self._failing = started[1] or started[2].capitalize(), ""
-            return self._task
-        if failed := re.match(r"(failed|fatal): \[([^\]\s]+)[^\]]*\] => (.*)", line):
-            self._failing = failed[2]
-            # After `failed:` comes a dump of the result, and then the message in lines of its own.
-            self.failures[failed[2]] = self._task, [failed[3]] if failed[1] == "fatal" else []
-        elif line == "...ignoring":
-            self.failures.pop(self._failing, None)
-            self._failing = ""
-        elif re.match(r"(ok|changed|skipping): \[|FATAL: ", line):
-            self._failing = ""
-        elif self._failing and line and not re.match(r"debug\d: |OpenSSH_", line):
-            self.failures[self._failing][1].append(line.removeprefix("msg: "))
-        return None
-
-    def failure(self, exit_status: str) -> str:
-        if not exit_status:
-            return f'The installer was cut off at "{self._task}", as by a reboot of the master.'
-        alike: dict[tuple[str, str], list[str]] = {}
-        for host, (task, message) in self.failures.items():
-            alike.setdefault((task, "\n".join(message[-12:])), []).append(host)
-        causes = [
-            f'The installer failed on {", ".join(hosts)} at "{task}": {message}'
-            for (task, message), hosts in alike.items()
-        ]
-        return "\n".join(
-            causes or [f"The installer exited with status {exit_status}:", *self._last]
-        )

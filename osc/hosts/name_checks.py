@@ -16,7 +16,7 @@ def missing_records(cluster: Cluster, ssh: Ssh) -> list[OscError]:
         known = (
             cluster.hosts
             if host == cluster.master
-            else (host, cluster.master, *cluster.having(Role.ETCD))
+            else (host, cluster.api_host, *cluster.having(Role.ETCD))
         )
         wanted = {other.hostname: [other.private_ip] for other in known}
         wanted[wildcard] = [cluster.infra.private_ip, cluster.infra.public_ip]

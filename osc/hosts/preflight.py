@@ -77,8 +77,8 @@ def _gather(spec: Spec, ssh: Ssh, host: Host) -> _Facts:
         # With no source given, the host's own repos must do.
         "needed_package": "" if spec.repos or spec.subscribes else spec.release.service_prefix,
         "docker_disk": spec.docker_disk or "",
-        "platform_packages": " ".join(release.service_prefix for release in RELEASES.values()),
-        "master_configs": " ".join(f"{r.master_dir}/master-config.yaml" for r in RELEASES.values()),
+        "platform_packages": " ".join({release.service_prefix for release in RELEASES.values()}),
+        "master_configs": f"{spec.release.master_dir}/master-config.yaml",
     }
     script = "".join(f"{name}={shlex.quote(value)}\n" for name, value in inputs.items())
     lines = defaultdict(list)
@@ -125,7 +125,8 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
     ):
         yield UsageError(
             f"runs {facts.one('system') or 'an unknown system'}; "
-            f"{release.version} needs RHEL {release.os_version} or a later {least_major}.x."
+            f"{release.name} needs {release.system.title} {release.os_version} "
+            f"or a later {least_major}.x."
         )
     if int(facts.one("memory_mb") or 0) < LEAST_MEMORY_MB:
         yield UsageError(f"has {facts.one('memory_mb')} MB of memory; a host needs 2 GB.")
@@ -134,17 +135,14 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
             f"no package source: yum finds no {package} ({facts.one('yum_error')}).",
             remedy="Give --repos or a subscription, or enable the release's repos on the hosts.",
         )
-    for other in RELEASES.values():
-        configured = any(
-            path.startswith(f"{other.master_dir}/") for path in facts.lines["configured"]
+    own = f"{release.service_prefix} {release.version}."
+    if others := [line for line in facts.lines["installed"] if not line.startswith(own)]:
+        yield UsageError(f"has {others[0]} installed, not OpenShift {release.name}.")
+    elif facts.lines["configured"] and not force:
+        yield UsageError(
+            "is already a master, and this machine has no record of its cluster.",
+            remedy="Use that cluster's state directory; or --force, to replace its users.",
         )
-        if other != release and other.service_prefix in facts.lines["installed"]:
-            yield UsageError(f"has OpenShift {other.version} installed, not {release.version}.")
-        elif other == release and configured and not force:
-            yield UsageError(
-                "is already a master, and this machine has no record of its cluster.",
-                remedy="Use that cluster's state directory; or --force, to replace its users.",
-            )
 
 
 def _addressing(host: Host, facts: _Facts) -> Iterator[OscError]:

@@ -1,5 +1,6 @@
 """How ansible-runner is called, on this machine and in a pod alike."""
 
+import logging
 import os
 import sys
 from importlib.util import find_spec
@@ -43,7 +44,10 @@ def environment(directory: Path, ssh_config: Path) -> dict[str, str]:
         "ANSIBLE_CALLBACK_PLUGINS": "",
         "ANSIBLE_STDOUT_CALLBACK": "default",
         "ANSIBLE_RETRY_FILES_ENABLED": "False",
-        "ANSIBLE_SKIP_TAGS": "always",
+        # That tag is on the check of each role's arguments, which takes a fork for every host.
+        "ANSIBLE_SKIP_TAGS": ""
+        if logging.getLogger("osc").isEnabledFor(logging.DEBUG)
+        else "always",
     }
 
 

@@ -1,11 +1,10 @@
 """A cluster's hosts: their names, roles and labels, and how each is reached."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import ClassVar
 
 from osc.model.spec import Spec
-from osc.model.values import is_address, sides
 
 DEFAULT_MTU = 1500
 _VXLAN_OVERHEAD = 50
@@ -17,6 +16,7 @@ class Role(StrEnum):
     NODE = "node"  # takes pods
     INFRA = "infra"  # takes the router and the registry
     DNS = "dns"
+    LB = "lb"  # balances the API between several masters
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Host:
     # Of a server that osc made:
     server_id: str = ""
     volume_id: str = ""
+    registry_volume_id: str = ""
     boot_key: str = ""  # the one-time SSH host key that it was born with
 
     # Of a host that the user brought:
@@ -48,12 +49,24 @@ class Host:
         """A master does even if it takes no pods, to join the pod network."""
         return Role.NODE in self.roles or Role.MASTER in self.roles
 
+    @property
+    def is_member(self) -> bool:
+        """Whether the installer knows it."""
+        return self.roles != (Role.DNS,)
+
+    @property
+    def is_expendable(self) -> bool:
+        """Whether a new server can take its place with nothing lost."""
+        return not {Role.MASTER, Role.ETCD, Role.INFRA} & {*self.roles}
+
     def without_zone(self) -> "Host":
         return replace(self, hostname=self.name)
 
 
 @dataclass(frozen=True)
 class Cluster:
+    REGISTRY_DIR: ClassVar[str] = "/var/lib/osc-registry"
+
     spec: Spec
     hosts: tuple[Host, ...]
     mtu: int = DEFAULT_MTU
@@ -68,6 +81,15 @@ class Cluster:
     @property
     def master(self) -> Host:
         return self.having(Role.MASTER)[0]
+
+    @property
+    def api_host(self) -> Host:
+        return (self.having(Role.LB) or self.having(Role.MASTER))[0]
+
+    @property
+    def core(self) -> "Cluster":
+        """What is the same at every size: without the nodes that only take pods."""
+        return replace(self, hosts=tuple(host for host in self.hosts if host.roles != (Role.NODE,)))
 
     @property
     def infra(self) -> Host:
@@ -87,7 +109,7 @@ class Cluster:
         spec = self.spec
         if not spec.http_proxy:
             return {}
-        own = [f".{spec.domain}", ".cluster.local", "localhost", spec.registry_ip]
+        own = [f".{spec.domain}", ".cluster.local", ".svc", "localhost", spec.registry_ip]
         own += [
             name for host in self.hosts for name in (host.hostname, host.private_ip, host.public_ip)
         ]
@@ -98,54 +120,4 @@ class Cluster:
     @property
     def api_url(self) -> str:
         """By address, so that it works from a machine that knows nothing of the cluster's zone."""
-        return f"https://{self.master.public_ip}:{self.spec.api_port}"
-
-
-def lay_out(spec: Spec) -> tuple[Host, ...]:
-    """The master; the nodes, numbered by their place in the list of all nodes; the etcd hosts."""
-    if not spec.master:
-        return _lay_out(spec, spec.num_nodes, True, (), spec.num_etcd - 1)
-    nodes = [node for node in spec.nodes if node != spec.master]
-    etcd_only = [host for host in spec.etcd if host not in (spec.master, *nodes)]
-    etcd_nodes = [index for index, node in enumerate(nodes, 1) if node in spec.etcd]
-    hosts = _lay_out(spec, len(nodes), spec.master in spec.nodes, etcd_nodes, len(etcd_only))
-    typed = [spec.master, *nodes, *etcd_only]
-    return tuple(_brought(spec, host, text) for host, text in zip(hosts, typed, strict=True))
-
-
-def _lay_out(
-    spec: Spec, nodes: int, master_is_node: bool, etcd_nodes: Collection[int], etcd_hosts: int
-) -> tuple[Host, ...]:
-    first, infra = (2, 0) if master_is_node else (1, 1)
-    names = ["master", *(f"node{first + index}" for index in range(nodes))]
-    names += [f"etcd{2 + index}" for index in range(etcd_hosts)]
-    hosts = []
-    for index, name in enumerate(names):
-        holds = {
-            Role.MASTER: index == 0,
-            Role.ETCD: index == 0 or index in etcd_nodes or index > nodes,
-            Role.NODE: infra <= index <= nodes,
-            Role.INFRA: index == infra,
-            # Never on a master, whose own DNS holds port 53.
-            Role.DNS: index == 1 and spec.dns == "bind",
-        }
-        labels = {"region": "infra", "zone": "default"} if index == infra else {}
-        if infra < index <= nodes:
-            labels = {"region": "primary", "zone": "east" if index % 2 else "west"}
-        roles = tuple(role for role, held in holds.items() if held)
-        hosts.append(Host(name, f"{name}.{spec.domain}", roles, labels, ssh_port=spec.ssh_port))
-    return tuple(hosts)
-
-
-def _brought(spec: Spec, host: Host, text: str) -> Host:
-    """Where a name was typed, it stands in for the address until the pre-flight has found that."""
-    private, public = sides(text)
-    keeps_name = spec.dns == "external" and "." in private and not is_address(private)
-    return replace(
-        host,
-        hostname=private.lower() if keeps_name else host.hostname,
-        private_ip=private,
-        public_ip=public,
-        ssh_target=public,
-        ssh_user=spec.ssh_user or "root",
-    )
+        return f"https://{self.api_host.public_ip}:{self.spec.api_port}"

@@ -85,6 +85,10 @@ def read_materials(spec: Spec, given: Given) -> tuple[Materials, list[UsageError
             text = f"the installer of {spec.ose_version} never reads this{suggestion(name, known)}"
             materials.warnings.append(places[name].replace("{}", text).replace("?.", "?"))
 
+    if spec.registry_username and not spec.release.can_log_in_to_registry:
+        text = f"the installer of {spec.ose_version} cannot log in to a registry"
+        materials.warnings.append(given.describe("registry_username", text))
+
     for path in spec.ca_files:
         materials.certificates += "".join(attempt("ca_files", _certificates, path))
     for setting in FILE_SETTINGS:
@@ -154,7 +158,7 @@ def _archive(path: Path, member: str) -> tuple[Blob, str]:
 
 def _installer(spec: Spec) -> Blob:
     assert spec.installer_archive
-    blob, commit = _archive(spec.installer_archive, spec.release.install_playbook)
+    blob, commit = _archive(spec.installer_archive, spec.release.install_playbooks[0])
     pin = spec.release.installer
     if isinstance(pin, GitInstaller) and commit not in ("", pin.commit):
         raise UsageError(

@@ -1,73 +1,122 @@
 """All that differs between OpenShift releases. No other code compares versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+ENTERPRISE = "enterprise"
+# What an installer that is not a package needs, to run on an Ansible that is not one either.
+SOURCE_PACKAGES = (
+    "git", "PyYAML", "python-jinja2", "python-crypto", "python-paramiko", "python-setuptools",
+    "pyOpenSSL",
+)  # fmt: skip
+_BASE_PACKAGES = (
+    "wget", "git", "net-tools", "bind-utils", "iptables-services", "bridge-utils",
+    "bash-completion", "rsync", "lvm2",
+)  # fmt: skip
+_RHEL_REPOS = ("rhel-7-server-rpms", "rhel-7-server-extras-rpms")
 
 
 @dataclass(frozen=True)
 class GitInstaller:
-    """A checkout of openshift-ansible, run by the Ansible of the `ansible_url` setting."""
+    """A checkout of openshift-ansible."""
 
     ref: str
     commit: str  # what `ref` must be; a tag can be moved
     root: str = "/opt/osc/openshift-ansible"
-    packages: tuple[str, ...] = (
-        "git", "PyYAML", "python-jinja2", "python-crypto", "python-paramiko", "python-setuptools",
-        "pyOpenSSL",
-    )  # fmt: skip
+    packages: tuple[str, ...] = SOURCE_PACKAGES
 
 
 @dataclass(frozen=True)
 class RpmInstaller:
-    """The installer and its Ansible as packages, which the release's own repo pins."""
+    """The installer as a package, which the release's own repo pins."""
 
     packages: tuple[str, ...]
     root: str = "/usr/share/ansible/openshift-ansible"
 
 
-_BASE_PACKAGES = (
-    "wget", "git", "net-tools", "bind-utils", "iptables-services", "bridge-utils",
-    "bash-completion", "rsync", "lvm2",
-)  # fmt: skip
-
-
 @dataclass(frozen=True)
+class System:
+    title: str
+    pattern: str  # finds it in an image's name or metadata
+    package_key: str
+
+
+_RHEL = System("RHEL", "rhel|red ?hat", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release")
+_CENTOS = System("CentOS", "centos", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Release:
     version: str
-    os_version: str  # the RHEL that it was released for
-    repos: tuple[str, ...]
+    distribution: str
+    image_stem: str
+
+    # The hosts
+    system: System
+    os_version: str  # the oldest that it runs on
+    repos: tuple[str, ...]  # of a subscription; with none, it cannot use one
+    public_repos: tuple[str, ...] = ()  # the defaults of `repos` and `repo_keys`
+    public_keys: tuple[str, ...] = ()
+    packages: tuple[str, ...]
+    excluded_packages: tuple[
+        str, ...
+    ]  # the extras repo has moved on to versions that it cannot use
+    runs_dnsmasq: bool  # on every node, which then needs NetworkManager and has no room for BIND
+
+    # The installer
     installer: GitInstaller | RpmInstaller
+    ansible_packages: tuple[str, ...]  # with none, its Ansible is that of `ansible_url`
+    runs_on_ansible_url: bool  # whether that will do, for an installer that is not the package
     deployment_type: str
+    install_playbooks: tuple[str, ...]
+    scale_up_playbooks: tuple[str, ...]  # the first that is there counts; else it installs again
+    why_one_master: str  # if it cannot have three
+    installs_hosted: bool  # the router, the image streams, and a registry that speaks TLS
+
+    # The platform
     config_dir: str
     service_prefix: str
+    master_units: tuple[str, ...]  # each follows the prefix
+    master_logs: tuple[str, ...] = ()  # commands, for a master that is not a service
+    htpasswd_path: str  # under `config_dir`
     passwords_may_hold_colons: bool
-    packages: tuple[str, ...] = (*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2")
-    # The extras repo has moved on to Dockers and an Ansible that these releases cannot use.
-    excluded_packages: tuple[str, ...] = (
-        "docker*-1.9.*",
-        "docker*-1.1[0-9].*",
-        "container-selinux",
-        "ansible-2.*",
-    )
-    # What a base image holds besides: packages that some host will need, and container images.
-    baked_packages: tuple[str, ...] = ("bind", "etcd", "httpd-tools", "openvswitch")
-    components: tuple[str, ...] = (
-        "pod", "deployer", "docker-registry", "haproxy-router", "sti-builder", "docker-builder",
-    )  # fmt: skip
-    install_playbook: str = "playbooks/byo/config.yml"
-    s2i_builder: str = "ruby:2.0"
+    admin_command: str
+    evacuate_command: str  # its arguments, for a {node}
+    s2i_builder: str
+
+    # Its container images, of which a base image holds some, beside packages that some host needs
+    registry: str
+    registry_needs_login: bool = False
+    image_path: str
+    image_tag: str  # a shell word, in which $version is the platform package's
+    components: tuple[str, ...]
+    baked_packages: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """As marks, images and templates know it."""
+        return release_name(self.version, self.distribution)
+
+    @property
+    def flags(self) -> str:
+        """What picks it on a command line."""
+        other = f" --distribution={self.distribution}" if self.distribution != ENTERPRISE else ""
+        return f"--ose-version={self.version}{other}"
 
     @property
     def installer_variables(self) -> set[str]:
         """The inventory variables that its installer reads, found by reading its playbooks."""
-        lines = (
-            Path(__file__).with_name("installer_variables") / f"{self.version}.txt"
-        ).read_text()
-        return {line.split()[0] for line in lines.splitlines() if not line.startswith("#")}
+        file = Path(__file__).with_name("installer_variables") / f"{self.version}.txt"
+        lines = file.read_text().splitlines()
+        return {line.split()[0] for line in lines if not line.startswith("#")}
+
+    @property
+    def can_log_in_to_registry(self) -> bool:
+        return "oreg_auth_user" in self.installer_variables
 
     @property
     def image_prefix(self) -> str:
-        return "ose" + self.version.replace(".", "_")
+        return self.image_stem + self.version.replace(".", "_")
 
     @property
     def base_image(self) -> str:
@@ -79,43 +128,157 @@ class Release:
 
     @property
     def htpasswd_file(self) -> str:
-        return f"{self.config_dir}/openshift-passwd"
+        return f"{self.config_dir}/{self.htpasswd_path}"
 
     @property
-    def master_service(self) -> str:
-        return f"{self.service_prefix}-master"
-
-    @property
-    def services(self) -> tuple[str, ...]:
-        """All that some host runs for the platform."""
-        return ("etcd", self.master_service, "docker", "openvswitch", self.node_service)
+    def master_services(self) -> tuple[str, ...]:
+        return tuple(f"{self.service_prefix}-{unit}" for unit in self.master_units)
 
     @property
     def node_service(self) -> str:
         return f"{self.service_prefix}-node"
 
+    @property
+    def services(self) -> tuple[str, ...]:
+        """All that some host runs for the platform."""
+        return ("etcd", "haproxy", *self.master_services, "docker", self.node_service)
 
-_RELEASES = (
-    Release(
-        version="3.0",
-        os_version="7.1",
-        repos=("rhel-7-server-rpms", "rhel-7-server-extras-rpms", "rhel-7-server-ose-3.0-rpms"),
-        installer=GitInstaller(ref="v3.0.2-2", commit="8e776b09cb38c6f02aa4b3c75c9343e73fb96691"),
-        deployment_type="enterprise",
-        config_dir="/etc/openshift",
-        service_prefix="openshift",
-        passwords_may_hold_colons=False,
+
+def release_name(version: str, distribution: str) -> str:
+    return version if distribution == ENTERPRISE else f"{distribution}-{version}"
+
+
+# Each record holds what changed since the one before.
+_3_0 = Release(
+    version="3.0",
+    distribution=ENTERPRISE,
+    image_stem="ose",
+    system=_RHEL,
+    os_version="7.1",
+    repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.0-rpms"),
+    packages=(*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2"),
+    excluded_packages=("docker*-1.9.*", "docker*-1.1[0-9].*", "container-selinux", "ansible-2.*"),
+    runs_dnsmasq=False,
+    installer=GitInstaller(ref="v3.0.2-2", commit="8e776b09cb38c6f02aa4b3c75c9343e73fb96691"),
+    ansible_packages=(),
+    runs_on_ansible_url=True,
+    deployment_type="enterprise",
+    install_playbooks=("playbooks/byo/config.yml",),
+    scale_up_playbooks=(),
+    why_one_master="its installer clusters masters only with Pacemaker and a shared address",
+    installs_hosted=False,
+    config_dir="/etc/openshift",
+    service_prefix="openshift",
+    master_units=("master",),
+    htpasswd_path="openshift-passwd",
+    passwords_may_hold_colons=False,
+    admin_command="oadm",
+    evacuate_command="manage-node {node} --evacuate --force",
+    s2i_builder="ruby:2.0",
+    registry="registry.access.redhat.com",
+    image_path="openshift3/ose-",
+    image_tag="v$version",
+    components=(
+        "pod",
+        "deployer",
+        "docker-registry",
+        "haproxy-router",
+        "sti-builder",
+        "docker-builder",
     ),
-    Release(
-        version="3.1",
-        os_version="7.2",
-        repos=("rhel-7-server-rpms", "rhel-7-server-extras-rpms", "rhel-7-server-ose-3.1-rpms"),
-        # The RPM asks only for "ansible >= 1.9.4", and its playbooks fail on Ansible 2.
-        installer=RpmInstaller(packages=("ansible-1.9.4", "atomic-openshift-utils")),
-        deployment_type="openshift-enterprise",
-        config_dir="/etc/origin",
-        service_prefix="atomic-openshift",
-        passwords_may_hold_colons=True,
-    ),
+    baked_packages=("bind", "etcd", "httpd-tools", "openvswitch"),
 )
-RELEASES = {release.version: release for release in _RELEASES}
+_3_1 = replace(
+    _3_0,
+    version="3.1",
+    os_version="7.2",
+    repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.1-rpms"),
+    installer=RpmInstaller(packages=("atomic-openshift-utils",)),
+    # The RPM asks only for "ansible >= 1.9.4", and its playbooks fail on Ansible 2.
+    ansible_packages=("ansible-1.9.4",),
+    deployment_type="openshift-enterprise",
+    scale_up_playbooks=(
+        "playbooks/byo/openshift-node/scaleup.yml",
+        "playbooks/byo/openshift-cluster/scaleup.yml",
+    ),
+    why_one_master="",
+    config_dir="/etc/origin",
+    service_prefix="atomic-openshift",
+    master_units=("master", "master-api", "master-controllers"),
+    passwords_may_hold_colons=True,
+)
+_3_2 = replace(
+    _3_1,
+    version="3.2",
+    repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.2-rpms"),
+    packages=(*_BASE_PACKAGES, "NetworkManager", "docker-1.9.1", "docker-selinux-1.9.1"),
+    excluded_packages=("docker*-1.1[0-9].*", "container-selinux", "ansible-2.[3-9].*"),
+    runs_dnsmasq=True,
+    ansible_packages=("ansible",),
+    runs_on_ansible_url=False,
+    s2i_builder="ruby:2.2",
+)
+_3_11 = replace(
+    _3_2,
+    version="3.11",
+    os_version="7.5",
+    repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.11-rpms", "rhel-7-server-ansible-2.9-rpms"),
+    packages=(*_BASE_PACKAGES, "NetworkManager", "yum-utils", "docker-1.13.1"),
+    excluded_packages=("ansible-2.[0-4].*",),
+    installer=RpmInstaller(packages=("openshift-ansible",)),
+    install_playbooks=("playbooks/prerequisites.yml", "playbooks/deploy_cluster.yml"),
+    scale_up_playbooks=("playbooks/openshift-node/scaleup.yml",),
+    installs_hosted=True,
+    master_units=(),
+    master_logs=tuple(
+        f"/usr/local/bin/master-logs {part} {part}" for part in ("etcd", "api", "controllers")
+    ),
+    htpasswd_path="master/htpasswd",
+    admin_command="oc adm",
+    evacuate_command="drain {node} --force --ignore-daemonsets --delete-local-data --timeout=10m",
+    s2i_builder="ruby:2.5",
+    registry="registry.redhat.io",
+    registry_needs_login=True,
+    image_tag="v3.11",
+    components=("pod", "node", "deployer"),
+    baked_packages=("bind", "httpd-tools", "dnsmasq"),
+)
+_OKD_3_11 = replace(
+    _3_11,
+    distribution="okd",
+    image_stem="okd",
+    system=_CENTOS,
+    repos=(),
+    public_repos=tuple(
+        f"https://vault.centos.org/7.9.2009/{path}"
+        for path in (
+            "os/x86_64",
+            "updates/x86_64",
+            "extras/x86_64",
+            "paas/x86_64/openshift-origin311",
+            "configmanagement/x86_64/ansible-29",
+        )
+    ),
+    public_keys=tuple(
+        f"https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-{group}"
+        for group in ("PaaS", "ConfigManagement")
+    ),
+    # The last tag of the line, with what its RPM would require.
+    installer=GitInstaller(
+        ref="openshift-ansible-3.11.1159-1",
+        commit="9ad1cd9f258606d0abbbf018384aeb4f7adb1ba7",
+        packages=(
+            "git", "httpd-tools", "java-1.8.0-openjdk-headless", "patch", "pyOpenSSL",
+            "python-passlib", "python2-crypto",
+        ),
+    ),
+    deployment_type="origin",
+    service_prefix="origin",
+    registry="quay.io",
+    registry_needs_login=False,
+    image_path="openshift/origin-",
+)  # fmt: skip
+
+RELEASES = {release.name: release for release in (_3_0, _3_1, _3_2, _3_11, _OKD_3_11)}
+VERSIONS = list(dict.fromkeys(release.version for release in RELEASES.values()))
+DISTRIBUTIONS = list(dict.fromkeys(release.distribution for release in RELEASES.values()))

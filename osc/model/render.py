@@ -4,13 +4,13 @@ import functools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import jinja2
 
-from osc.model.cluster import Cluster, Role
+from osc.model.cluster import Cluster, Host, Role
 from osc.model.credentials import Account, KeyPair
 from osc.model.files import TEMPLATES
 from osc.model.redaction import MASK, masked
@@ -20,10 +20,17 @@ _PLAIN_WORD = re.compile(r"(?!(True|False|None)\b)[A-Za-z/][\w./:=@-]*", re.ASCI
 
 
 def inventory(
-    cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]
+    cluster: Cluster,
+    accounts: Mapping[str, Account],
+    variables: Mapping[str, Any],
+    joining: Sequence[Host] = (),
 ) -> str:
+    """With nodes that are `joining`, it is for the scale-up playbook."""
+    password = cluster.spec.registry_password
     return _render(
-        f"{cluster.spec.ose_version}/inventory.j2",
+        f"{cluster.spec.release.name}/inventory.j2",
+        joining=joining,
+        registry_password=password.get_secret_value() if password else MASK,
         **_context(cluster),
         hashes={user: account.hash for user, account in accounts.items()},
         variables=variables,
@@ -31,8 +38,8 @@ def inventory(
     )
 
 
-def htpasswd(cluster: Cluster, accounts: Mapping[str, Account]) -> str:
-    return _render(f"{cluster.spec.ose_version}/htpasswd.j2", accounts=accounts)
+def htpasswd(accounts: Mapping[str, Account]) -> str:
+    return _render("htpasswd.j2", accounts=accounts)
 
 
 def name_server_files(cluster: Cluster) -> dict[str, str]:
@@ -62,7 +69,7 @@ def install_files(
     """All that is rendered for an install, by path."""
     return {
         "inventory": inventory(cluster, accounts, variables),
-        "htpasswd": htpasswd(cluster, accounts),
+        "htpasswd": htpasswd(accounts),
         **(name_server_files(cluster) if cluster.spec.dns == "bind" else {}),
     }
 
@@ -71,7 +78,9 @@ def masked_install_files(
     cluster: Cluster, accounts: Mapping[str, Account], variables: Mapping[str, Any]
 ) -> dict[str, str]:
     """The same, made from masked values, since quoting can hide a secret from `redact`."""
-    spec = cluster.spec.with_changes(identity_providers=masked(cluster.spec.identity_providers))
+    spec = cluster.spec.with_changes(
+        identity_providers=masked(cluster.spec.identity_providers), registry_password=None
+    )
     blanks = dict.fromkeys(accounts, Account("", MASK))
     return install_files(replace(cluster, spec=spec), blanks, masked(dict(variables)))
 

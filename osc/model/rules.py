@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from ipaddress import IPv4Network
 
-from osc.model.releases import RELEASES, GitInstaller
+from osc.model.releases import RELEASES
 from osc.model.spec import MOST_NODES, Spec
 from osc.model.values import sides
 
@@ -21,6 +21,7 @@ OWNED_VARIABLES = {
     "ansible_ssh_user": "ssh_user",
     "ansible_sudo": "ssh_user",
     "deployment_type": "ose_version",
+    "openshift_deployment_type": "distribution",
     "openshift_hostname": "domain",
     "openshift_ip": None,
     "openshift_master_api_port": "api_port",
@@ -33,6 +34,8 @@ OWNED_VARIABLES = {
     "openshift_public_hostname": None,
     "openshift_public_ip": None,
     "openshift_schedulable": None,
+    "oreg_auth_password": "registry_password",
+    "oreg_auth_user": "registry_username",
     "oreg_url": "registry",
     "osm_cluster_network_cidr": "pod_network",
     "osm_default_subdomain": "apps_subdomain",
@@ -66,12 +69,35 @@ def _repeated(addresses: Iterable[str]) -> Problems:
         yield "nodes", f"more than one host has the address {', '.join(repeated)}"
 
 
+def _release(spec: Spec) -> Problems:
+    release = spec.release
+    if release.distribution != spec.distribution:
+        known = [r.version for r in RELEASES.values() if r.distribution == spec.distribution]
+        yield (
+            "ose_version",
+            f"{spec.distribution} has only {', '.join(known)}, not {spec.ose_version}",
+        )
+    if release.why_one_master and max(spec.num_masters, len(spec.masters)) > 1:
+        yield (
+            "master" if spec.master else "num_masters",
+            f"{release.name} can have only one master: {release.why_one_master}",
+        )
+    if spec.subscribes and not release.repos:
+        setting = "rhsm_username" if spec.rhsm_username else "rhsm_org"
+        yield setting, f"{release.name} takes no subscription"
+    password = spec.registry_password.get_secret_value() if spec.registry_password else ""
+    if password and not spec.registry_username:
+        yield "registry_password", "needs registry_username"
+    if "{{" in password or "{%" in password or "{#" in password:
+        yield "registry_password", "holds what the installer would run as a template"
+
+
 def _networks(spec: Spec) -> Problems:
     if spec.pod_network.overlaps(spec.service_network):
         yield "pod_network", f"{spec.pod_network} overlaps service_network {spec.service_network}"
     bits = str(spec.vars.get("osm_host_subnet_length", _NODE_SUBNET_BITS))
     room = spec.pod_network.num_addresses >> int(bits) if bits.isdecimal() else MOST_NODES + 1
-    nodes = len({spec.master, *spec.nodes}) if spec.master else spec.num_nodes + 1
+    nodes = len({*spec.masters, *spec.nodes}) or spec.num_nodes + spec.num_masters
     if spec.service_network.prefixlen > _SMALLEST_SERVICE_NETWORK:
         yield (
             "service_network",
@@ -143,16 +169,36 @@ def _variables(spec: Spec) -> Problems:
 
 def _brought_hosts(spec: Spec) -> Problems:
     if not spec.master:
-        yield from ((name, "needs master") for name in ("nodes", "etcd") if getattr(spec, name))
+        yield from (
+            (name, "needs master")
+            for name in ("nodes", "etcd", "load_balancer", "name_server")
+            if getattr(spec, name)
+        )
         return
     if not spec.nodes:
         yield "nodes", "needed with master; list the master too, to run pods on it"
-    elif set(spec.nodes) == {spec.master} and spec.dns == "bind":
+    elif spec.has_dns_host and not spec.name_server:
+        yield (
+            "name_server",
+            f"needed, since every node of {spec.ose_version} holds port 53; or use dns: external",
+        )
+    elif set(spec.nodes) <= {*spec.masters} and spec.dns == "bind" and not spec.name_server:
         yield (
             "nodes",
             "give a node besides the master, to run the name server; or use dns: external",
         )
-    once = [*{spec.master, *spec.etcd} - {*spec.nodes}, *spec.nodes]
+    if spec.name_server and spec.dns != "bind":
+        yield "name_server", "has no effect with dns: external"
+    if (len(spec.masters) > 1) != bool(spec.load_balancer):
+        yield "load_balancer", "goes with three masters, and they need one"
+    if {*spec.masters[1:]} & {*spec.nodes}:
+        yield "nodes", "of the masters, only the first can take pods"
+    once = [
+        *(host for host in spec.masters if host not in spec.nodes),
+        *{*spec.etcd} - {*spec.masters, *spec.nodes},
+        *spec.nodes,
+        *filter(None, (spec.load_balancer, spec.name_server)),
+    ]
     yield from _repeated(side for pair in once for side in set(sides(pair)))
     for private, _ in map(sides, once) if spec.dns == "external" else ():
         if len(private) > _LONGEST_HOSTNAME or ("." in private and "_" in private):
@@ -163,8 +209,10 @@ def _brought_hosts(spec: Spec) -> Problems:
 
 
 def _etcd(spec: Spec) -> Problems:
-    members = len({spec.master, *spec.etcd}) if spec.master else spec.num_etcd
-    if members % 2 == 0:
+    members = len({*spec.masters, *spec.etcd}) if spec.master else spec.num_etcd
+    if not spec.master and members < spec.num_masters:
+        yield "num_etcd", f"each of the {spec.num_masters} masters is a member"
+    elif members % 2 == 0:
         yield (
             "etcd" if spec.master else "num_etcd",
             f"{members} members, counting the master, survive no more failures than {members - 1}; "
@@ -182,9 +230,7 @@ def _files(spec: Spec) -> Problems:
                     name,
                     f"{text}: {spec.ose_version} is configured in {spec.release.config_dir}",
                 )
-    if spec.ansible_archive and not (
-        spec.installer_archive or isinstance(spec.release.installer, GitInstaller)
-    ):
+    if spec.ansible_archive and not spec.uses_own_ansible:
         yield (
             "ansible_archive",
             f"needs installer_archive: {spec.ose_version} brings Ansible as a package",
@@ -192,6 +238,7 @@ def _files(spec: Spec) -> Problems:
 
 
 _RULES: tuple[Callable[[Spec], Problems], ...] = (
+    _release,
     _networks,
     _hostnames,
     _ports,

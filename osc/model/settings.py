@@ -31,6 +31,7 @@ def cluster_name(given: Given) -> str:
 def examine(given: Given, stored: Mapping[str, Any] | None = None) -> tuple[Spec, list[UsageError]]:
     """The settings, with defaults in place of bad ones, and every problem with them."""
     spec, problems = _validate({**(stored or {}), **given.settings}, given)
+    spec = spec.completed()
     for secret in spec.secrets():
         protect(secret)
     broken = [given.problem(key, text) for key, text in rules.broken(spec)]

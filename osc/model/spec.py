@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from osc.model import values
 from osc.model.redaction import masked, secrets_in
-from osc.model.releases import RELEASES, Release
+from osc.model.releases import ENTERPRISE, RELEASES, VERSIONS, Release, release_name
 
 MOST_NODES = 500
 HTPASSWD = "HTPasswdPasswordIdentityProvider"
@@ -60,18 +60,25 @@ class Spec(BaseModel):
     ] = "testenv"
     ose_version: Annotated[
         values.ReleaseVersion,
-        Setting("cluster", "X.Y", f"The release: {' or '.join(RELEASES)}.", "-v", fixed=True),
+        Setting("cluster", "X.Y", f"The release: {', '.join(VERSIONS)}.", "-v", fixed=True),
     ] = "3.0"
+    distribution: Annotated[
+        values.Distribution,
+        Setting("cluster", "KIND", "enterprise; or okd, which needs no subscription.", fixed=True),
+    ] = ENTERPRISE
     num_nodes: Annotated[
         int,
         Field(ge=1, le=MOST_NODES),
-        Setting("cluster", "N", "Nodes besides the master.", fixed=True),
+        Setting("cluster", "N", "Nodes besides the masters."),
     ] = 2
+    num_masters: Annotated[
+        values.MasterCount, Setting("cluster", "N", "1; or 3, with a load balancer.", fixed=True)
+    ] = 1
     num_etcd: Annotated[
         int,
         Field(ge=1, le=7),
-        Setting("cluster", "N", "etcd members, counting the one on the master.", fixed=True),
-    ] = 1
+        Setting("cluster", "N", "etcd members. Default: just those on the masters.", fixed=True),
+    ] = 0
 
     ttl: Annotated[
         values.Lifetime,
@@ -81,8 +88,10 @@ class Spec(BaseModel):
     ] = None
 
     master: Annotated[
-        values.HostPair | None,
-        Setting("hosts", "HOST", "An address or a name, or 'PRIVATE|PUBLIC'.", "-m", fixed=True),
+        values.Masters | None,
+        Setting(
+            "hosts", "HOST", "An address, a name or 'PRIVATE|PUBLIC'; or three.", "-m", fixed=True
+        ),
     ] = None
     nodes: Annotated[
         values.HostPairs,
@@ -95,6 +104,13 @@ class Spec(BaseModel):
         values.HostPairs,
         Setting("hosts", "HOSTS", "etcd members besides the master.", "-e", fixed=True),
     ] = ()
+    load_balancer: Annotated[
+        values.HostPair | None, Setting("hosts", "HOST", "For three masters.", fixed=True)
+    ] = None
+    name_server: Annotated[
+        values.HostPair | None,
+        Setting("hosts", "HOST", "A host for BIND alone, as 3.2 and later need.", fixed=True),
+    ] = None
     docker_disk: Annotated[
         values.Device | None,
         Setting("hosts", "DEVICE", "The disk for Docker. Default: the one blank disk.", fixed=True),
@@ -130,6 +146,11 @@ class Spec(BaseModel):
     )
     volume_size: Annotated[
         int, Field(ge=3), Setting("cloud", "GB", "Docker storage on each host.", fixed=True)
+    ] = 10
+    registry_volume_size: Annotated[
+        int,
+        Field(ge=0),
+        Setting("cloud", "GB", "The registry's own volume; 0 for none.", fixed=True),
     ] = 10
     boot_volume_size: Annotated[
         int, Field(ge=0), Setting("cloud", "GB", "Above 0, boot from a volume.", fixed=True)
@@ -180,7 +201,7 @@ class Spec(BaseModel):
     dns: Annotated[
         Literal["bind", "external"],
         BeforeValidator(lambda text: str(text).lower()),
-        Setting("openshift", "KIND", "bind, on the first node; or external, your own.", fixed=True),
+        Setting("openshift", "KIND", "bind, set up by osc; or external, your own.", fixed=True),
     ] = "bind"
     domain: Annotated[
         values.DnsName, Setting("openshift", "ZONE", "The hosts' DNS zone.", fixed=True)
@@ -262,8 +283,20 @@ class Spec(BaseModel):
     ] = None
     registry: Annotated[
         values.Registry,
-        Setting("sources", "HOST", "Where the platform's container images are.", fixed=True),
-    ] = "registry.access.redhat.com"
+        Setting(
+            "sources",
+            "HOST",
+            "Where the platform's images are. Default: the release's.",
+            fixed=True,
+        ),
+    ] = ""
+    registry_username: Annotated[
+        values.Login | None, Setting("sources", "NAME", "Log in there as this user, on 3.11.")
+    ] = None
+    registry_password: Annotated[
+        values.Secret | None,
+        Setting("sources", "", "That user's password or token.", has_flag=False, stored=False),
+    ] = None
     installer_url: Annotated[
         values.Url, Setting("sources", "URL", "The git repository of an installer that has no RPM.")
     ] = "https://github.com/openshift/openshift-ansible.git"
@@ -287,7 +320,7 @@ class Spec(BaseModel):
         Setting(
             "image_build",
             "NAME",
-            "The stock RHEL 7 image. Default: the one that fits.",
+            "The stock RHEL or CentOS 7 image. Default: the one that fits.",
             stored=False,
         ),
     ] = None
@@ -352,7 +385,25 @@ class Spec(BaseModel):
 
     @property
     def release(self) -> Release:
-        return RELEASES[self.ose_version]
+        """Where the distribution has no such version, which a rule reports, the enterprise one."""
+        name = release_name(self.ose_version, self.distribution)
+        return RELEASES.get(name) or RELEASES[self.ose_version]
+
+    @property
+    def masters(self) -> list[str]:
+        """Of the user's own."""
+        return self.master.split(",") if self.master else []
+
+    @property
+    def uses_own_ansible(self) -> bool:
+        """Whether the installer runs on `ansible_archive` or `ansible_url`, not on a package."""
+        release = self.release
+        has_one = self.ansible_archive or release.runs_on_ansible_url
+        return not release.ansible_packages or bool(self.installer_archive and has_one)
+
+    @property
+    def has_dns_host(self) -> bool:
+        return self.dns == "bind" and bool(self.release.runs_dnsmasq or self.name_server)
 
     @property
     def apps_domain(self) -> str:
@@ -361,7 +412,7 @@ class Spec(BaseModel):
     @property
     def image_format(self) -> str:
         """OpenShift itself fills in the component and the version."""
-        return self.registry + "/openshift3/ose-${component}:${version}"
+        return f"{self.registry}/{self.release.image_path}" + "${component}:${version}"
 
     @property
     def subscribes(self) -> bool:
@@ -389,7 +440,12 @@ class Spec(BaseModel):
         return "" if is_exempt else self.http_proxy or ""
 
     def secrets(self) -> list[str]:
-        given = (self.rhsm_password, self.rhsm_activation_key, *self.users.values())
+        given = (
+            self.rhsm_password,
+            self.rhsm_activation_key,
+            self.registry_password,
+            *self.users.values(),
+        )
         by_name = secrets_in([self.providers, self.vars])
         return [*(secret.get_secret_value() for secret in given if secret), *by_name]
 
@@ -403,6 +459,16 @@ class Spec(BaseModel):
         """What a later run starts from. Passwords are kept apart, or not at all."""
         kept = {name for name, setting in SETTINGS.items() if setting.stored}
         return self.model_dump(mode="json", include=kept) | {"users": list(self.users)}
+
+    def completed(self) -> Self:
+        """With the defaults that depend on other settings."""
+        release = self.release
+        return self.with_changes(
+            num_etcd=self.num_etcd or self.num_masters,
+            registry=self.registry or release.registry,
+            repos=self.repos or release.public_repos,
+            repo_keys=self.repo_keys or (() if self.repos else release.public_keys),
+        )
 
     def with_changes(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

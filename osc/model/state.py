@@ -21,7 +21,15 @@ from osc.model.errors import UsageError
 from osc.model.files import write_private
 from osc.model.spec import Spec
 
-FORMAT = 1
+FORMAT = 2
+# What a cluster of format 1 has, though its settings do not say so.
+_OF_FORMAT_1 = {
+    "distribution": "enterprise",
+    "num_masters": 1,
+    "registry_volume_size": 0,
+    "load_balancer": None,
+    "name_server": None,
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class State(BaseModel):
     image_id: str = ""
     mtu: int = DEFAULT_MTU
     hosts: tuple[Host, ...] = ()
+    leaving: tuple[Host, ...] = ()  # nodes that the cluster is shrinking by
     verified: bool = False  # the checks have passed since the last phase ran
 
     def cluster(self, spec: Spec, hosts: tuple[Host, ...] | None = None) -> Cluster:
@@ -78,6 +87,8 @@ def parse_state(data: bytes, source: Path, name: str) -> State:
             raise UsageError(
                 f"A newer osc wrote {source} (format {stored['format']}).", remedy="Upgrade osc."
             )
+        if stored["format"] == 1:
+            stored |= {"format": FORMAT, "settings": _OF_FORMAT_1 | stored["settings"]}
         return State.model_validate(stored)
     except (ValueError, KeyError, TypeError):
         raise UnreadableStateError(

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SecretStr, WithJsonSchema
 
-from osc.model.releases import RELEASES
+from osc.model.releases import DISTRIBUTIONS, VERSIONS
 
 _DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
@@ -42,9 +42,30 @@ def _secret(secret: SecretStr) -> SecretStr:
 
 def _release(text: str) -> str:
     match = re.fullmatch(r"v?(\d+\.\d+)(\.\d+)*", text.strip(), re.IGNORECASE)
-    if not match or match[1] not in RELEASES:
-        raise ValueError(f"{text!r} is not a known release; those are {', '.join(RELEASES)}")
+    if not match or match[1] not in VERSIONS:
+        raise ValueError(f"{text!r} is not a known release; those are {', '.join(VERSIONS)}")
     return match[1]
+
+
+def _distribution(text: str) -> str:
+    if text.strip().lower() not in DISTRIBUTIONS:
+        raise ValueError(f"{text!r} is not {' or '.join(DISTRIBUTIONS)}")
+    return text.strip().lower()
+
+
+def _one_or_three(count: int) -> int:
+    if count not in (1, 3):
+        raise ValueError("must be 1 or 3: two masters survive no more failures than one")
+    return count
+
+
+def _masters(value: Any) -> Any:
+    """Kept as one text, since there is usually one."""
+    listed = _between_commas(value)
+    if not (isinstance(listed, list) and all(isinstance(item, str) for item in listed)):
+        return value
+    _one_or_three(len(listed))
+    return ",".join(map(_host_pair, listed))
 
 
 def _url(text: str) -> str:
@@ -167,6 +188,7 @@ def _provider(provider: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 
 Line = Annotated[str, Field(min_length=1, max_length=255), AfterValidator(_one_line)]
+Login = Annotated[Line, AfterValidator(_not_a_template)]
 Secret = Annotated[SecretStr, Field(max_length=1024), AfterValidator(_secret)]
 ClusterName = Annotated[
     str,
@@ -176,7 +198,8 @@ ClusterName = Annotated[
     ),
 ]
 NamePrefix = Annotated[ClusterName, Field(max_length=39)]
-ReleaseVersion = Annotated[str, AfterValidator(_release), Field(examples=list(RELEASES))]
+ReleaseVersion = Annotated[str, AfterValidator(_release), Field(examples=VERSIONS)]
+Distribution = Annotated[str, AfterValidator(_distribution), Field(examples=DISTRIBUTIONS)]
 DnsName = Annotated[
     str,
     AfterValidator(lambda text: text.lower().removesuffix(".")),
@@ -219,6 +242,8 @@ Copies = Annotated[
 ]
 
 HostPair = Annotated[str, AfterValidator(_host_pair)]
+Masters = Annotated[str, BeforeValidator(_masters), WithJsonSchema({"type": ["string", "array"]})]
+MasterCount = Annotated[int, AfterValidator(_one_or_three)]
 HostPairs = Annotated[tuple[HostPair, ...], BeforeValidator(_between_commas)]
 LoginName = Annotated[str, _matching(r"\w[\w.-]{0,31}", "a user name")]
 Jump = Annotated[str, _matching(r"(\w[\w.-]*@)?\w[\w.-]*(:\d{1,5})?", "[USER@]HOST[:PORT]")]

@@ -3,6 +3,7 @@
 import json
 import ssl
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,29 +34,33 @@ def path_of(kind: str, namespace: str = "", name: str = "") -> str:
 
 class Api:
     def __init__(self, cluster: Cluster, ca: Path, admin_certificate: Path, locate: Locate) -> None:
-        self.cluster = cluster
-        self._master = locate(cluster.master, cluster.spec.api_port)
-        self._admin = self._master_pool(ca, admin_certificate)
+        self.cluster, self.ca, self._locate = cluster, ca, cache(locate)
+        self._admin = self._pool(cluster.api_host, admin_certificate)
         # A client certificate would win over any password or token in the request.
-        self._anyone = self._master_pool(ca, None)
+        self._anyone = self._pool(cluster.api_host, None)
         self._router = urllib3.HTTPConnectionPool(*locate(cluster.infra, cluster.spec.router_port))
 
-    def _master_pool(self, ca: Path, certificate: Path | None) -> urllib3.HTTPConnectionPool:
-        context = ssl.create_default_context(cafile=ca)
+    def _pool(self, host: Host, certificate: Path | None) -> urllib3.HTTPConnectionPool:
+        context = ssl.create_default_context(cafile=self.ca)
         # OpenShift 3's certificates lack the key identifiers that Python 3.13 insists on.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if certificate:
             context.load_cert_chain(certificate)
         return urllib3.HTTPSConnectionPool(
-            *self._master,
+            *self._locate(host, self.cluster.spec.api_port),
             ssl_context=context,
-            server_hostname=self.cluster.master.hostname,
+            server_hostname=host.hostname,
         )
 
     def as_anyone(
         self, path: str, headers: Mapping[str, str] | None = None
     ) -> urllib3.BaseHTTPResponse:
         return _request(self._anyone, "GET", path, headers=headers)
+
+    def from_master(self, master: Host, path: str) -> urllib3.BaseHTTPResponse:
+        """Past the load balancer."""
+        with self._pool(master, None) as pool:
+            return _request(pool, "GET", path)
 
     def through_router(self, hostname: str, path: str) -> urllib3.BaseHTTPResponse:
         return _request(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from osc.model.cluster import Role
 from osc.model.concurrency import attempts
 from osc.model.credentials import Account
 from osc.model.report import Check, Progress
@@ -36,6 +37,8 @@ def run_checks(
     check("api", lambda wait: wait(lambda: probes.healthy(api)))
     if not checks[0].ok:
         return checks
+    if api.cluster.having(Role.LB):
+        check("masters", lambda wait: wait(lambda: probes.masters_healthy(api)))
     check("nodes", lambda wait: wait(lambda: probes.nodes_ready(api)))
     if up_to_nodes:
         return checks

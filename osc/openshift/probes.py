@@ -7,6 +7,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import urllib3
 
+from osc.model.cluster import Role
+from osc.model.errors import SshError
 from osc.model.redaction import protect
 from osc.model.spec import random_text
 from osc.openshift.api import Api, FailedError, NotYetError, describe, path_of
@@ -21,6 +23,19 @@ def healthy(api: Api) -> str:
         if response.status != 200 or response.data.strip() != b"ok":
             raise NotYetError(f"{path} gave {describe(response)}")
     return f"{api.cluster.api_url} is healthy"
+
+
+def masters_healthy(api: Api) -> str:
+    masters, troubles = api.cluster.having(Role.MASTER), []
+    for master in masters:
+        try:
+            response = api.from_master(master, "/healthz/ready")
+            troubles += [f"{master.hostname} gave {describe(response)}"] * (response.status != 200)
+        except (NotYetError, SshError) as error:
+            troubles.append(f"{master.hostname}: {error}")
+    if troubles:
+        raise NotYetError("; ".join(troubles))
+    return f"all {len(masters)} are healthy"
 
 
 def unready_nodes(api: Api) -> dict[str, str]:
@@ -78,6 +93,12 @@ class Route:
     def get(self, path: str) -> urllib3.BaseHTTPResponse:
         if not self._exists:
             spec = {"host": self.hostname, "to": {"kind": "Service", "name": self._service}}
+            if self._service == REGISTRY and self._api.cluster.spec.release.installs_hosted:
+                spec["tls"] = {
+                    "termination": "reencrypt",
+                    "insecureEdgeTerminationPolicy": "Allow",
+                    "destinationCACertificate": self._api.ca.read_text(),
+                }
             self._api.create(path_of("routes", self._namespace), "Route", self.name, spec=spec)
             self._exists = True
         return self._api.through_router(self.hostname, path)

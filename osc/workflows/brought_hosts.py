@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from osc.hosts.executors import executor_for
 from osc.hosts.preflight import preflight
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import lay_out
 from osc.model.credentials import accounts_for
 from osc.model.errors import OscError, UsageError, raise_together
+from osc.model.layout import lay_out
 from osc.model.settings import cluster_name, examine, refuse_changes
 from osc.model.state import ClusterDirectory, State, stored_names
 from osc.workflows.aftermath import attended
@@ -30,7 +30,7 @@ def install_on_hosts(context: Context, selection: Selection, name: str | None) -
         spec, materials = context.settings_for(directory.name, stored)
         hosts, source = lay_out(spec), PackageSource(spec, report.progress)
         report.progress.say(
-            f"Cluster {spec.name}: OpenShift {spec.ose_version} on {len(hosts)} hosts of your own"
+            f"Cluster {spec.name}: OpenShift {spec.release.name} on {len(hosts)} hosts of your own"
         )
         context.warn(materials)
         executor_for(spec, "").check()
@@ -41,7 +41,11 @@ def install_on_hosts(context: Context, selection: Selection, name: str | None) -
             with report.step("check", "Look at the hosts"), Ssh(hosts, spec, directory) as ssh:
                 cluster, problems = preflight(spec, ssh, force=selection.force)
                 raise_together(
-                    [*problems, *(source.problems() if "prep" in selection.phases else ())]
+                    [
+                        *problems,
+                        *(source.problems() if "prep" in selection.phases else ()),
+                        *(source.registry_problems() if "install" in selection.phases else ()),
+                    ]
                 )
             state.hosts, state.mtu = cluster.hosts, cluster.mtu
         state.settings, state.accounts = spec.to_store(), accounts_for(spec, state.accounts)

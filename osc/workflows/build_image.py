@@ -52,14 +52,14 @@ def build_image(context: Context) -> None:
         boot_volume_size=0,
     )
     directory, source = context.directory(spec.name), PackageSource(spec, report.progress)
-    report.progress.say(f"Builder {spec.name}: a base image for OpenShift {spec.ose_version}")
+    report.progress.say(f"Builder {spec.name}: a base image for OpenShift {spec.release.name}")
 
     with report.step("check", "Check the settings and the cloud"):
         require_client()
         executor_for(spec, "").check()
         cloud = context.connect()
         state = State(project=cloud.project, settings=spec.to_store())
-        facts = {"release": spec.ose_version, "hosts": "1", "purpose": BUILDER}
+        facts = {"release": spec.release.name, "hosts": "1", "purpose": BUILDER}
         expires_at = cloud.expiry_after(spec.ttl or context.temporary_ttl_s)
         blueprint = draw(
             Mark(spec.name, state.token, facts=facts).made_by(cloud.user_name, expires_at),
@@ -67,7 +67,11 @@ def build_image(context: Context) -> None:
             [Host(BUILDER, BUILDER, (), {}, ssh_port=spec.ssh_port)],
         )
         order = check_order(
-            cloud, blueprint, Snapshot(), partial(source_image, cloud, spec), source.problems()
+            cloud,
+            blueprint,
+            Snapshot(),
+            partial(source_image, cloud, spec),
+            [*source.problems(), *source.registry_problems()],
         )
     assert order.site
     report.progress.say(f"Building from {order.site.image}")
@@ -91,6 +95,7 @@ def build_image(context: Context) -> None:
             "id": image.id,
             "name": image.name,
             "ose_version": spec.ose_version,
+            "distribution": spec.distribution,
         }
 
 
@@ -119,7 +124,8 @@ def _bake(
 
 def _free_name(cloud: Cloud, spec: Spec) -> str:
     """The bash tools' name, which repeats within a minute."""
-    stem = f"ose-test-img-{spec.ose_version.replace('.', '_')}-{datetime.now():%H%M-%d-%b-%Y}"
+    version = spec.ose_version.replace(".", "_")
+    stem = f"{spec.release.image_stem}-test-img-{version}-{datetime.now():%H%M-%d-%b-%Y}"
     taken = {name for image in list_images(cloud) for name in (image.name, image.former_name)}
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
@@ -130,7 +136,7 @@ def _certify(
 ) -> None:
     """One update turns an unfinished snapshot into a candidate, and drops what it inherited."""
     build = image.new_record(
-        release=spec.ose_version,
+        release=spec.release.name,
         source=source.id,
         user=cloud.user_id,
         osc=__version__,

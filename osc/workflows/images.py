@@ -11,14 +11,17 @@ from osc.cloud.observe import image_users
 from osc.model.errors import ImageError, OscError, raise_together
 from osc.model.releases import RELEASES, Release
 from osc.model.report import Report
-from osc.model.settings import resolve
+from osc.model.settings import examine, resolve
 from osc.workflows.context import Context
 
 
 def given_release(context: Context) -> Release | None:
     """Here no release means any, not the default one."""
-    spec = resolve(context.given)
-    return spec.release if context.given.settings.get("ose_version") else None
+    if context.given.settings.get("ose_version"):
+        return resolve(context.given).release
+    _, problems = examine(context.given.overridden(distribution=""))
+    raise_together(problems)
+    return None
 
 
 def show_images(context: Context) -> None:
@@ -71,6 +74,7 @@ def _describe(image: Image, release: Release, state: str, users: list[str]) -> d
         "id": image.id,
         "name": image.name,
         "ose_version": release.version,
+        "distribution": release.distribution,
         "state": state,
         "created_at": image.created_at,
         "test": image.record(TEST).get("result"),

@@ -1,5 +1,6 @@
 """Takes hosts through the phases that they need, and verifies the result."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -62,7 +63,7 @@ class Installation:
             )
             self.context.keep(self.directory.name, {f"rendered/{n}": t for n, t in files.items()})
 
-    def run(self, selection: Selection) -> bool:
+    def run(self, selection: Selection, before_checks: Callable[[], None] = lambda: None) -> bool:
         """Return whether the cluster is complete, and so was verified."""
         with self._ssh() as ssh:
             with self.report.step("connect", "Connect to the hosts") as step:
@@ -72,9 +73,16 @@ class Installation:
                 fleet = self._fleet(ssh)
                 raise_together(list(fleet.unreachable.values()))
             secret = self.source.secret() if selection.wants(PREP, fleet) else ""
+            if selection.wants(INSTALL, fleet):
+                raise_together(self.source.registry_problems())
+            if self.state.leaving:
+                with self.report.step("retire", "Take nodes out of the cluster") as step:
+                    step.changed = True
+                    fleet.retire(self.state.leaving)
             for phase in PHASES:
                 if phase.name in selection.phases:
                     self._run_phase(phase, fleet, ssh, selection, secret if phase is PREP else "")
+            before_checks()
             if any(fleet.drift(phase) for phase in PHASES):
                 return False
             self._verify(fleet, ssh)
@@ -85,7 +93,8 @@ class Installation:
         with self._ssh() as ssh:
             fleet = self._fleet(ssh)
             due = [phase for phase in PHASES if fleet.unreachable or selection.wants(phase, fleet)]
-        names = {name for phase in due for name in (phase.name, *phase.outdates)}
+            whole = [phase for phase in due if selection.force or not fleet.joining(phase)]
+        names = {*(phase.name for phase in due), *(n for phase in whole for n in phase.outdates)}
         return [name for name in selection.phases if name in names]
 
     def _ssh(self) -> Ssh:

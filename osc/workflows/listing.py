@@ -13,7 +13,7 @@ def list_clusters(context: Context) -> None:
     context.report.facts["clusters"] = [
         {
             "id": name,
-            "ose_version": snapshot.facts.get("release"),
+            **snapshot.release,
             "state": snapshot.state,
             "purpose": snapshot.facts.get("purpose", "cluster"),
             "image_id": snapshot.facts.get("image"),

@@ -1,4 +1,4 @@
-"""Makes sure that hosts will have somewhere to get packages from."""
+"""Makes sure that hosts will have somewhere to get packages and images from."""
 
 from osc.model.errors import OscError, UsageError
 from osc.model.given import variable_of
@@ -32,6 +32,19 @@ class PackageSource:
                 )
             ]
         return []
+
+    def registry_problems(self) -> list[OscError]:
+        spec, release = self._spec, self._spec.release
+        is_closed = release.registry_needs_login and spec.registry == release.registry
+        logs_in = spec.registry_username and release.can_log_in_to_registry
+        if spec.registry_password or not (is_closed or logs_in):
+            return []
+        return [
+            UsageError(
+                f"registry_password: needed to pull from {spec.registry}; osc never stores it.",
+                remedy="Give --registry-username with OSC_REGISTRY_PASSWORD, or use --registry.",
+            )
+        ]
 
     def secret(self) -> str:
         """The subscription's password or key, asked for once if it was not given."""

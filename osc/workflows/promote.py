@@ -40,6 +40,7 @@ def promote(context: Context, name: str | None, *, skip_test: bool, visibility: 
         "id": image.id,
         "name": image.name,
         "ose_version": release.version,
+        "distribution": release.distribution,
         "test": needs_test,
     }
     if not is_current:
@@ -68,6 +69,7 @@ def roll_back(context: Context) -> None:
         "id": image.id,
         "name": image.name,
         "ose_version": release.version,
+        "distribution": release.distribution,
     }
     if not context.dry_run:
         _make_current(cloud, image, release, report, {}, is_rollback=True)
@@ -82,7 +84,7 @@ def _named(name: str, images: list[Image], release: Release | None) -> Image:
 
 def _release_of(image: Image, images: list[Image]) -> Release:
     for release in RELEASES.values():
-        if image.release == release.version or image in Lineage(release, images).contenders:
+        if image.release == release.name or image in Lineage(release, images).contenders:
             return release
     raise UsageError(f"ose_version: needed, because osc did not build {image}.")
 
@@ -100,7 +102,7 @@ def _newest_candidate(cloud: Cloud, images: list[Image], release: Release | None
         if newer := [i for i in lineage.candidates if is_callers(i) and i.created_at >= since]:
             newest[lineage.release] = newer[-1]
     if newest:
-        listing = "".join(f"\n- {r.version}: {image}" for r, image in newest.items())
+        listing = "".join(f"\n- {r.name}: {image}" for r, image in newest.items())
         return newest[_only(list(newest), "a new candidate", listing)]
     # So that the same command can finish a promotion that was killed after it took effect.
     if current := [i for lineage in lineages for i in lineage.promoted[-1:] if is_callers(i)]:
@@ -117,7 +119,7 @@ def _only(releases: list[Release], have: str, listing: str = "") -> Release:
         raise ImageError("Nothing to roll back: osc has promoted no image in this project.")
     if len(releases) > 1:
         ending = f":{listing}" if listing else "."
-        versions = " and ".join(release.version for release in releases)
+        versions = " and ".join(release.name for release in releases)
         raise UsageError(
             f"ose_version: needed, because {versions} have each {have}{ending}",
             remedy="Say which with --ose-version.",
@@ -136,13 +138,17 @@ def _prove(context: Context, cloud: Cloud, image: Image, release: Release) -> No
         name=name,
         image=image.id,
         num_nodes=1,
+        num_masters=1,
         num_etcd=1,
         dns="bind",
         master="",
         nodes="",
         etcd="",
+        load_balancer="",
+        name_server="",
+        distribution=release.distribution,
         ose_version=release.version,
-        ttl=resolve(context.given).ttl or context.temporary_ttl_s,
+        ttl=resolve(context.given.about("expiry")).ttl or context.temporary_ttl_s,
     )
     trial = Report(context.report.progress, steps=context.report.steps)
     with removed_afterwards(context, context.directory(name)):

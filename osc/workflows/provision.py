@@ -1,7 +1,8 @@
-"""Creates a cluster, installs OpenShift on it and verifies it; or finishes doing so."""
+"""Creates a cluster, installs OpenShift on it and verifies it; or finishes or resizes one."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 
 from osc.cloud.blueprint import draw
@@ -10,13 +11,15 @@ from osc.cloud.create import NameTakenError
 from osc.cloud.image_choice import boot_image
 from osc.cloud.marks import Mark
 from osc.cloud.observe import observe
+from osc.cloud.plan import plan
 from osc.cloud.resources import Kind
 from osc.hosts.executors import executor_for
+from osc.hosts.host_keys import HostKeys
 from osc.hosts.ssh import require_client
-from osc.model.cluster import lay_out
 from osc.model.credentials import accounts_for
 from osc.model.errors import CloudError, OscError, UsageError
 from osc.model.files import write_private
+from osc.model.layout import lay_out
 from osc.model.settings import cluster_name, refuse_changes
 from osc.model.spec import Spec
 from osc.model.state import ClusterDirectory, State
@@ -25,27 +28,26 @@ from osc.workflows.context import Context, refuse_other_project
 from osc.workflows.install import Installation, Selection
 from osc.workflows.package_source import PackageSource
 from osc.workflows.servers import Order, check_order, fulfil
+from osc.workflows.shrink import confirm_leaving, leaving_nodes, remove_leavers
 
 
-def provision(context: Context, selection: Selection, *, existing: str | None = None) -> None:
-    """With `existing`, work only on that cluster, whose servers must all be there."""
+def provision(
+    context: Context,
+    selection: Selection,
+    *,
+    existing: str | None = None,
+    may_resize: bool = True,
+    ask: bool = True,
+) -> None:
+    """With `existing`, work only on that cluster, which must be there."""
     report = context.report
     directory = context.directory(cluster_name(context.given) if existing is None else existing)
     with nullcontext() if context.dry_run else directory.lock():
         stored = directory.load() if existing is None else directory.require()
-        if stored and not stored.project:
-            raise UsageError(
-                f"name: {directory.name} is a cluster on hosts of your own.",
-                remedy=f"Use `osc install {directory.name}`.",
-            )
+        _refuse_own_hosts(context, directory.name, stored)
         spec, materials = context.settings_for(directory.name, stored)
-        if spec.master:
-            raise UsageError(
-                context.given.describe("master", "provision makes its own hosts"),
-                remedy="For hosts that you already have, use `osc install`.",
-            )
         size = len(lay_out(spec))
-        report.progress.say(f"Cluster {spec.name}: OpenShift {spec.ose_version} on {size} hosts")
+        report.progress.say(f"Cluster {spec.name}: OpenShift {spec.release.name} on {size} hosts")
         context.warn(materials)
         source = PackageSource(spec, report.progress)
 
@@ -53,17 +55,19 @@ def provision(context: Context, selection: Selection, *, existing: str | None = 
             report.step("check", "Check the settings and the cloud"),
             _noting_refusal(context, directory),
         ):
-            state, order = _check(context, spec, stored, source, selection.phases)
-            if existing is not None and order.changes.to_create(Kind.SERVER):
-                raise UsageError(
-                    f"{spec.name} lacks servers.", remedy=f"Run `osc provision --name={spec.name}`."
-                )
+            state, order = _check(context, spec, stored, source, selection)
+            if existing is not None:
+                _refuse_overreach(order, state, may_resize=may_resize)
         hosts = order.blueprint.located(order.snapshot)
         report.cluster = state.cluster(spec, hosts) if len(hosts) == size else None
         installation = Installation(context, directory, state, materials, source)
         if context.dry_run:
             _foresee(context, order, installation, selection)
             return
+        if state.leaving and not selection.phases and any(map(HostKeys(directory).own_keys, hosts)):
+            raise UsageError("--no-install cannot remove nodes, which must be evacuated first.")
+        if state.leaving and ask:
+            confirm_leaving(state.leaving, spec, report)
         if selection.phases and order.changes.to_create(Kind.SERVER):
             source.secret()  # ask now, so that the user can walk away
 
@@ -73,8 +77,28 @@ def provision(context: Context, selection: Selection, *, existing: str | None = 
         ):
             _create(order, directory, state, context)
             installation.keep_rendered_files()
-            if selection.phases:
-                _install(order, installation, selection)
+            _install(order, installation, selection)
+
+
+def _refuse_own_hosts(context: Context, name: str, stored: State | None) -> None:
+    if stored and not stored.project:
+        raise UsageError(
+            f"name: {name} is a cluster on hosts of your own.", remedy=f"Use `osc install {name}`."
+        )
+    if context.given.settings.get("master"):
+        raise UsageError(
+            context.given.describe("master", "provision makes its own hosts"),
+            remedy="For hosts that you already have, use `osc install`.",
+        )
+
+
+def _refuse_overreach(order: Order, state: State, *, may_resize: bool) -> None:
+    name = order.blueprint.spec.name
+    remedy = f"Run `osc provision --name={name}`."
+    if not order.snapshot or (order.changes.to_create(Kind.SERVER) and not may_resize):
+        raise UsageError(f"{name} lacks servers.", remedy=remedy)
+    if state.leaving and not may_resize:
+        raise UsageError(f"{name} has more nodes than num_nodes says.", remedy=remedy)
 
 
 @contextmanager
@@ -90,13 +114,9 @@ def _noting_refusal(context: Context, directory: ClusterDirectory) -> Iterator[N
 
 
 def _check(
-    context: Context,
-    spec: Spec,
-    stored: State | None,
-    source: PackageSource,
-    phases: Collection[str],
+    context: Context, spec: Spec, stored: State | None, source: PackageSource, selection: Selection
 ) -> tuple[State, Order]:
-    if phases:
+    if selection.phases:
         require_client()
         executor_for(spec, "").check()
     cloud = context.connect()
@@ -104,26 +124,30 @@ def _check(
     namesakes = observe(cloud).named(spec.name)
     state = stored or State(project=cloud.project)
     hosts = lay_out(spec)
-    facts = {"release": spec.ose_version, "hosts": str(len(hosts))}
-    owner = Mark(spec.name, state.token, facts=facts)
-    blueprint = draw(owner.made_by(cloud.user_name, cloud.expiry_after(spec.ttl)), spec, hosts)
-    snapshot = namesakes.owned_by(blueprint.owner)
+    owner = Mark(
+        spec.name, state.token, facts={"release": spec.release.name, "hosts": str(len(hosts))}
+    )
+    snapshot = namesakes.owned_by(owner)
     if namesakes and not snapshot:
         raise NameTakenError(spec.name)
     if snapshot.is_builder:
         raise UsageError(f"name: {spec.name} is an image builder, not a cluster.")
     if snapshot:
         refuse_changes(spec, state.settings)
-        context.report.resume = ("provision", f"--name={spec.name}")
         if spec.ttl and "expires" not in snapshot.facts:
             context.report.progress.say(
                 f"Warning: ttl counts only for a new cluster. Use `osc extend {spec.name}`."
             )
     else:
-        state.image_id, state.hosts, state.verified = "", (), False
+        state.image_id, state.hosts, state.leaving, state.verified = "", (), (), False
     state.accounts = accounts_for(spec, state.accounts)
-    new_hosts = len(snapshot.of(Kind.SERVER)) < len(blueprint.hosts)
-    problems = source.problems() if "prep" in phases and new_hosts else []
+    state.leaving = leaving_nodes(spec, state, snapshot)
+    blueprint = replace(
+        draw(owner.made_by(cloud.user_name, cloud.expiry_after(spec.ttl)), spec, hosts),
+        spared=frozenset(host.name for host in state.leaving),
+    )
+    new_hosts = "prep" in selection.phases and plan(blueprint, snapshot).to_create(Kind.SERVER)
+    problems = [*source.problems(), *source.registry_problems()] if new_hosts else []
     find_image = partial(boot_image, cloud, spec, state.image_id)
     return state, check_order(cloud, blueprint, snapshot, find_image, problems)
 
@@ -133,19 +157,23 @@ def _foresee(
 ) -> None:
     report = context.report
     report.state = "planned"
-    report.facts["changes"] = order.changes.as_json()
+    report.facts["changes"] = plan(
+        replace(order.blueprint, spared=frozenset()), order.snapshot
+    ).as_json()
     up = report.cluster and not order.changes.to_create(Kind.SERVER) and not order.changes.mend
-    report.facts["phases"] = installation.foresee(selection) if up else list(selection.phases)
+    phases = installation.foresee(selection) if up else list(selection.phases)
+    report.facts["phases"] = ["retire"] * bool(installation.state.leaving and phases) + phases
 
 
 def _create(order: Order, directory: ClusterDirectory, state: State, context: Context) -> None:
     report, spec = context.report, order.blueprint.spec
     state.settings = spec.to_store()
+    state.hosts = tuple(host for host in state.hosts if host.name not in order.blueprint.spared)
     if order.site:
         state.image_id, state.mtu = order.site.image.id, order.site.mtu
     directory.save(state)  # the token first: whatever is made next can be traced to this directory
     directory.refusal.unlink(missing_ok=True)
-    report.resume = ("provision", f"--name={spec.name}")
+    report.resume = ("provision", f"--name={spec.name}", *["--yes"] * bool(state.leaving))
     state.hosts = fulfil(order, directory, report, "Create the servers")
     directory.save(state)
     report.cluster, report.state = state.cluster(spec), "created"
@@ -156,10 +184,20 @@ def _install(order: Order, installation: Installation, selection: Selection) -> 
     def note(**facts: str) -> None:
         order.snapshot = record_facts(order.cloud, order.snapshot, **facts)
 
+    def finish_shrinking() -> None:
+        if installation.state.leaving:
+            remove_leavers(order, installation.directory, installation.state, installation.report)
+
+    size = order.blueprint.owner.facts["hosts"]
+    if size != order.snapshot.facts.get("hosts"):
+        note(hosts=size, state="")
+    if not selection.phases:
+        finish_shrinking()
+        return
     if order.blueprint.spec.subscribes:
         note(subscribed="yes")  # before any host is, so that a `delete` elsewhere knows
     try:
-        verified = installation.run(selection)
+        verified = installation.run(selection, before_checks=finish_shrinking)
     except UsageError:
         raise
     except OscError:

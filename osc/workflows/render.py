@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 from osc.model import render, rules
-from osc.model.cluster import Cluster, lay_out
+from osc.model.cluster import Cluster
 from osc.model.credentials import accounts_for
 from osc.model.errors import UsageError, raise_together
 from osc.model.files import write_private
+from osc.model.layout import lay_out
 from osc.model.materials import prepare
 from osc.model.values import is_address
 from osc.workflows.context import Context

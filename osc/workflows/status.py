@@ -11,10 +11,11 @@ from osc.cloud.resources import Kind, Snapshot
 from osc.hosts.fleet import Fleet
 from osc.hosts.phases import PHASES
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import Cluster, Host, lay_out
+from osc.model.cluster import Cluster, Host
 from osc.model.credentials import accounts_for
 from osc.model.errors import DriftError, UsageError
 from osc.model.given import Given
+from osc.model.layout import lay_out
 from osc.model.materials import read_materials
 from osc.model.report import Report
 from osc.model.settings import impossible_changes, resolve
@@ -90,13 +91,17 @@ def _from_the_cloud_alone(context: Context, name: str) -> None:
     """The marks tell enough to lay out the hosts, though not their zone."""
     snapshot = _observe(context, name, None)
     parts = [port.part for port in snapshot.of(Kind.PORT)]
+    masters = 3 if "lb" in parts else 1
     spec = Spec(name=name).with_changes(
-        num_nodes=sum(part.startswith("node") for part in parts),
-        num_etcd=1 + sum(part.startswith("etcd") for part in parts),
+        num_nodes=max([2, *(int(part[4:]) for part in parts if part.startswith("node"))]) - 1,
+        num_masters=masters,
+        num_etcd=masters + sum(part.startswith("etcd") for part in parts),
+        distribution=snapshot.release["distribution"],
+        name_server="dns" if "dns" in parts else None,
         dns="bind" if snapshot.find(Kind.GROUP, "dns") else "external",
     )
     hosts = draw(Mark(name, ""), spec, lay_out(spec)).located(snapshot)
-    context.report.id, context.report.ose_version = name, snapshot.facts.get("release", "")
+    context.report.id, context.report.ose_version = name, snapshot.release["ose_version"] or ""
     _describe(snapshot, Cluster(spec, tuple(host.without_zone() for host in hosts)), context.report)
 
 
@@ -152,5 +157,7 @@ def _host_drift(
                 else f"changed since it ran: {', '.join(changed)}"
             )
             alike.setdefault(detail, []).append(host.hostname)
-            phases |= dict.fromkeys((phase.name, *phase.outdates), "due")
+            phases |= dict.fromkeys(
+                (phase.name, *(() if fleet.joining(phase) else phase.outdates)), "due"
+            )
         yield from (_drift(phase.name, detail, hosts) for detail, hosts in alike.items())

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from osc.hosts import diagnosis
 from osc.hosts.ssh import Ssh
-from osc.model.cluster import Cluster
+from osc.model.cluster import Cluster, Role
 from osc.model.errors import CheckError
 from osc.model.report import Report
 from osc.model.state import State
@@ -63,11 +63,11 @@ def verify(
 
 def _explanations(failed: set[str], api: Api, ssh: Ssh) -> Iterator[str]:
     cluster = api.cluster
-    suspects = [cluster.master] if "api" in failed else []
+    suspects = list(cluster.having(Role.MASTER)) if {"api", "masters"} & failed else []
     if "nodes" in failed:
         with suppress(NotYetError, FailedError):
             unready = unready_nodes(api)
-            suspects = [host for host in cluster.hosts if host.hostname in unready]
+            suspects += [h for h in cluster.hosts if h.hostname in unready and h not in suspects]
     yield from diagnosis.failed_service_journals(cluster, ssh, suspects[:3])
     if "login" in failed:
         yield from diagnosis.misplaced_users(cluster, ssh)

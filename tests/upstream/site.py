@@ -163,7 +163,7 @@ def _furnish(files, upstream, home):
     files.write("/etc/passwd", files.read("/etc/passwd") + "etcd:x:0:0::/var/lib/etcd:/bin/false\n")
     files.write("/etc/group", files.read("/etc/group") + "etcd:x:0:\n")
     files.write("/root/.ssh/authorized_keys", (home / "key.pub").read_text(), 0o600)
-    for name in ("docker", release.master_service, release.node_service):
+    for name in ("docker", *release.master_services, release.node_service):
         files.write(f"/etc/sysconfig/{name}", "OPTIONS=\nCONFIG_FILE=\n")
     for directory in (
         "/sys",
@@ -175,7 +175,7 @@ def _furnish(files, upstream, home):
     ):
         files.make_directory(directory)
     if not isinstance(release.installer, GitInstaller):
-        for package in ("ansible-1.9.4", "atomic-openshift-utils-3.0.13"):
+        for package in ("ansible-1.9.4", "atomic-openshift-utils-3.0.101"):
             files.write(f"{catalog.RPM_DATABASE}/{package}", "")
         files.link("/usr/bin/ansible-playbook", str(PYTHON2.with_name("ansible-playbook")))
         files.make_directory("/usr/share/ansible")

@@ -11,8 +11,9 @@ from osc.sandbox.machines.filesystem import HOMES, Filesystem
 from osc.sandbox.machines.sshd import HOST_KEY
 
 _REFUSE_ROOT = "command=\"echo 'Please login as the user cloud-user rather than the user root.'\" "
+INTERFACE = "/etc/sysconfig/network-scripts/ifcfg-eth0"
 MEMORY = "/dev/.memory_mb"
-_RESOLVER = "127.0.0.53"
+RESOLVER = "127.0.0.53"
 
 
 @dataclass(frozen=True)
@@ -65,5 +66,5 @@ def every_boot(files: Filesystem, instance: Instance) -> None:
     )
     if "preserve_hostname: true" not in drop_ins:
         files.write("/etc/hostname", f"{instance.name.lower()[:50]}.novalocal\n")
-    if "PEERDNS=no" not in files.read("/etc/sysconfig/network-scripts/ifcfg-eth0"):
-        files.write("/etc/resolv.conf", f"search novalocal\nnameserver {_RESOLVER}\n")
+    if "PEERDNS=no" not in files.read(INTERFACE):
+        files.write("/etc/resolv.conf", f"search novalocal\nnameserver {RESOLVER}\n")

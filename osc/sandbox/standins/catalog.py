@@ -1,42 +1,17 @@
-"""What the sandbox has to offer: packages, revisions of the installer, and seeded images."""
+"""What the sandbox has to offer: packages, and seeded images."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from osc.sandbox.machines.filesystem import STAND_IN, Filesystem
+from osc.sandbox.standins.revisions import playbook_files
 
 BASE, EXTRAS = "rhel-7-server-rpms", "rhel-7-server-extras-rpms"
-OSE = {"3.0": "rhel-7-server-ose-3.0-rpms", "3.1": "rhel-7-server-ose-3.1-rpms"}
+ANSIBLE, OKD = "rhel-7-server-ansible-2.9-rpms", "centos-openshift-origin311"
+OSE = {version: f"rhel-7-server-ose-{version}-rpms" for version in ("3.0", "3.1", "3.2", "3.11")}
 RPM_DATABASE = "/var/lib/rpm"
 ENABLED_UNITS = "/etc/systemd/system/multi-user.target.wants"
-PLAYBOOK = "playbooks/byo/config.yml"
-_PACKAGED_PLAYBOOK = f"/usr/share/ansible/openshift-ansible/{PLAYBOOK}"
-
-
-@dataclass(frozen=True)
-class Revision:
-    """A revision of openshift-ansible. Its playbook on a host holds its commit."""
-
-    commit: str
-    deployment_types: tuple[str, ...]
-    # The node's `dnsIP`, in which {master} and {service} stand for addresses.
-    dns_ip: str
-
-
-REVISIONS = {
-    "v3.0.2-2": Revision("8e776b09cb38c6f02aa4b3c75c9343e73fb96691", ("enterprise",), "{master}"),
-    "openshift-ansible-3.0.13-1": Revision(
-        "5e8c5c7073a373784709ea7605176b2cabc5de09",
-        ("enterprise", "openshift-enterprise"),
-        "{service}",
-    ),
-    # Upstream's tip in late November 2015, which mangled the template that fetches the address.
-    "master": Revision(
-        "a2dc715e54f47fa2abbac58d9d04565837bc6e56",
-        ("enterprise", "openshift-enterprise"),
-        r"\{{\{{.spec.clusterIP\}}\}}",
-    ),
-}
+_PACKAGED = "/usr/share/ansible/openshift-ansible"
 
 
 @dataclass(frozen=True)
@@ -64,8 +39,8 @@ _STOCK_IPTABLES = """\
 COMMIT
 """
 _STOCK_FILES = {
-    "/etc/os-release": 'NAME="Red Hat Enterprise Linux Server"\nID="rhel"\nVERSION_ID="7.2"\n',
-    "/etc/redhat-release": "Red Hat Enterprise Linux Server release 7.2 (rehearsal)\n",
+    "/etc/os-release": 'NAME="Red Hat Enterprise Linux Server"\nID="rhel"\nVERSION_ID="7.9"\n',
+    "/etc/redhat-release": "Red Hat Enterprise Linux Server release 7.9 (rehearsal)\n",
     "/etc/yum.conf": "[main]\ngpgcheck=1\nexclude=kernel-debug*\n",
     "/etc/sysconfig/network-scripts/ifcfg-eth0": 'DEVICE="eth0"\nBOOTPROTO="dhcp"\nPEERDNS="yes"\n',
     "/etc/sysconfig/network-scripts/ifcfg-lo": "DEVICE=lo\n",
@@ -74,18 +49,32 @@ _STOCK_FILES = {
     "/etc/cloud/cloud.cfg.d/": "",
 }
 _STOCK_COMMANDS = (
-    "blkid", "curl", "free", "getent", "hostnamectl", "ip", "iptables", "journalctl", "lsblk",
-    "restorecon", "rpm", "subscription-manager", "systemctl", "update-ca-trust", "yum",
+    "blkid", "chcon", "curl", "free", "getent", "hostnamectl", "ip", "iptables", "journalctl",
+    "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm", "systemctl", "update-ca-trust",
+    "yum",
 )  # fmt: skip
+_CENTOS_FILES = _STOCK_FILES | {
+    "/etc/os-release": 'NAME="CentOS Linux"\nID="centos"\nVERSION_ID="7"\n',
+    "/etc/redhat-release": "CentOS Linux release 7.9.2009 (rehearsal)\n",
+    "/etc/yum.repos.d/CentOS-Base.repo": "[base]\nmirrorlist=http://mirrorlist.centos.org/?repo=os\n",
+    "/etc/sysconfig/network-scripts/ifcfg-eth0": "DEVICE=eth0\nNM_CONTROLLED=no\n",
+}
 
 
-def _platform(release: str, version: str, prefix: str) -> tuple[Package, ...]:
-    repo = OSE[release]
+def _platform(
+    repo: str, version: str, prefix: str, units: Sequence[str] = ()
+) -> tuple[Package, ...]:
     master, node = f"{prefix}-master", f"{prefix}-node"
     return (
         Package(prefix, version, repo, commands=("oc", "oadm")),
-        Package("openvswitch", {"3.0": "2.3.1", "3.1": "2.4.0"}[release], repo),
-        Package(master, version, repo, units=(master,), requires=(prefix, "etcd", "httpd-tools")),
+        Package("openvswitch", f"2.{version.split('.')[1]}.0", repo),
+        Package(
+            master,
+            version,
+            repo,
+            units=(*units,) or (master, f"{master}-api"),
+            requires=(prefix, "etcd", "httpd-tools"),
+        ),
         Package(node, version, repo, units=(node,), requires=(prefix, "docker", "openvswitch")),
     )
 
@@ -118,12 +107,27 @@ _PLAIN = (
     "python-jinja2",
     "python-setuptools",
     "pyOpenSSL",
+    "yum-utils",
+    "patch",
+    "python-passlib",
+    "python2-crypto",
+    "java-1.8.0-openjdk-headless",
 )
 PACKAGES = (
     Package(
-        "redhat-release", "7.2", BASE, _STOCK_COMMANDS, ("network", "rsyslog"), files=_STOCK_FILES
+        "redhat-release",
+        "7.9",
+        BASE,
+        (*_STOCK_COMMANDS, "subscription-manager"),
+        ("network", "rsyslog"),
+        files=_STOCK_FILES,
     ),
-    Package("NetworkManager", "1.0.6", BASE, units=("NetworkManager",)),
+    Package(
+        "centos-release", "7.9", OKD, _STOCK_COMMANDS, ("network", "rsyslog"), files=_CENTOS_FILES
+    ),
+    Package("dnsmasq", "2.76", BASE, units=("dnsmasq",)),
+    Package("haproxy", "1.5", BASE, units=("haproxy",)),
+    Package("NetworkManager", "1.0.6", BASE, ("nmcli",), ("NetworkManager",)),
     *(Package(name, "1.0", BASE) for name in _PLAIN),
     Package("git", "1.8.3", BASE, commands=("git",)),
     Package("lvm2", "2.02", BASE, commands=("pvcreate", "pvs", "vgcreate", "vgs")),
@@ -146,26 +150,49 @@ PACKAGES = (
     Package("python-crypto", "2.6.1", EXTRAS),
     # As in the real extras repo, the newest Docker and Ansible are too new.
     *_docker("1.8.2"),
+    *_docker("1.9.1"),
     *_docker("1.13.1"),
-    Package("ansible", "2.4.2", EXTRAS, commands=("ansible-playbook",)),
-    Package(
-        "ansible", "1.9.4", OSE["3.1"], ("ansible-playbook",), requires=("PyYAML", "python-jinja2")
+    *(
+        Package(
+            "ansible", version, repo, ("ansible-playbook",), requires=("PyYAML", "python-jinja2")
+        )
+        for version, repo in {
+            "2.4.2": EXTRAS,
+            "1.9.4": OSE["3.1"],
+            "2.2.3": OSE["3.2"],
+            "2.9.27": ANSIBLE,
+        }.items()
     ),
-    Package(
-        "atomic-openshift-utils",
-        "3.0.13",
-        OSE["3.1"],
-        requires=("ansible",),
-        files={_PACKAGED_PLAYBOOK: REVISIONS["openshift-ansible-3.0.13-1"].commit},
+    *(
+        Package(
+            name,
+            version,
+            OSE[release],
+            requires=("ansible",),
+            files=playbook_files(_PACKAGED, f"openshift-ansible-{version}-1"),
+        )
+        for release, name, version in (
+            ("3.1", "atomic-openshift-utils", "3.0.101"),
+            ("3.2", "atomic-openshift-utils", "3.2.65"),
+            ("3.11", "openshift-ansible", "3.11.1159"),
+        )
     ),
-    *_platform("3.0", "3.0.2", "openshift"),
-    *_platform("3.1", "3.1.0", "atomic-openshift"),
+    *_platform(OSE["3.0"], "3.0.2", "openshift"),
+    *_platform(OSE["3.1"], "3.1.0", "atomic-openshift"),
+    *_platform(OSE["3.2"], "3.2.1", "atomic-openshift"),
+    *_platform(OSE["3.11"], "3.11.0", "atomic-openshift", ["pod-master-api"]),
+    *_platform(OKD, "3.11.0", "origin", ["pod-master-api"]),
 )
 BY_FULL_NAME = {str(package): package for package in PACKAGES}
 
-_STOCK = ("redhat-release-7.2", "NetworkManager-1.0.6", "kernel-3.10.0.229")
-_BASE_IMAGE = ("redhat-release-7.2", "git-1.8.3", "lvm2-2.02", "bind-utils-9.9.4", "rsync-1.0")
-SEEDED_IMAGES = {"rhel-7": _STOCK, "ose3_0-base": _BASE_IMAGE, "ose3_1-base": _BASE_IMAGE}
+_STOCK = ("redhat-release-7.9", "NetworkManager-1.0.6", "kernel-3.10.0.229")
+_BAKED = ("git-1.8.3", "lvm2-2.02", "bind-utils-9.9.4", "rsync-1.0")
+SEEDED_IMAGES = {
+    "rhel-7": _STOCK,
+    "centos-7": ("centos-release-7.9", "kernel-3.10.0.229"),
+    **{f"ose{v.replace('.', '_')}-base": ("redhat-release-7.9", *_BAKED) for v in OSE},
+    "okd3_11-base": ("centos-release-7.9", *_BAKED),
+}
 
 
 def lay_image(files: Filesystem, image: str) -> None:

@@ -2,9 +2,11 @@
 
 from osc.sandbox.standins import (
     downloads,
+    filesystems,
     hardware,
     installer,
     names,
+    network_manager,
     oc,
     packages,
     storage,
@@ -16,6 +18,7 @@ from osc.sandbox.standins.calls import Command
 COMMANDS: dict[str, Command] = {
     "ansible-playbook": installer.ansible_playbook,
     "blkid": storage.blkid,
+    "chcon": filesystems.chcon,
     "curl": downloads.curl,
     "dig": names.dig,
     "docker": storage.docker,
@@ -28,7 +31,11 @@ COMMANDS: dict[str, Command] = {
     "iptables": names.iptables,
     "journalctl": systemd.journalctl,
     "lsblk": hardware.lsblk,
+    "mkfs.xfs": filesystems.mkfs_xfs,
+    "mount": filesystems.mount,
+    "mountpoint": filesystems.mountpoint,
     "named-checkconf": names.named_checkconf,
+    "nmcli": network_manager.nmcli,
     "oadm": oc.oadm,
     "oc": oc.oc,
     "pvcreate": storage.pvcreate,

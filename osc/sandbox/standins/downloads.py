@@ -1,11 +1,10 @@
 """curl and git, which reach nothing but loopback, and the CAs that they trust."""
 
 import json
-import posixpath
 from urllib.parse import urlsplit
 
 from osc.sandbox.standins.calls import Call, CommandError
-from osc.sandbox.standins.catalog import PLAYBOOK
+from osc.sandbox.standins.revisions import playbook_files
 from osc.sandbox.web import fetch
 
 _ANCHORS = "/etc/pki/ca-trust/source/anchors"
@@ -42,14 +41,15 @@ def curl(call: Call) -> None:
 
 
 def git(call: Call) -> None:
-    options = call.parse("-q|--quiet", "-b|--branch=", "--git-dir=")
+    options = call.parse("-q|--quiet", "-b|--branch=", "--git-dir=", "--depth=")
     match options.words:
         case ["clone", url, directory]:
             ref = options.branch or "master"
             if not (commit := remote_refs(url, _proxy(call, url)).get(ref)):
                 raise CommandError(f"fatal: Remote branch {ref} not found in upstream origin", 128)
-            for name in (".git/HEAD", PLAYBOOK):
-                call.files.write(posixpath.join(call.absolute(directory), name), commit)
+            root = call.absolute(directory)
+            for path in (f"{root}/.git/HEAD", *playbook_files(root, ref)):
+                call.files.write(path, commit)
         case ["rev-parse", "HEAD"]:
             if not (commit := call.files.read(f"{call.absolute(options.git_dir or '.git')}/HEAD")):
                 raise CommandError("fatal: Not a git repository", 128)

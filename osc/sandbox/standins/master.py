@@ -1,6 +1,7 @@
 """The master's objects, and the controllers that turn them into pods and builds."""
 
 import copy
+import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,7 +38,6 @@ def labels_of(selector: str) -> dict[str, str]:
 
 class Master:
     def __init__(self) -> None:
-        self.port = 0
         self.config: Any = {}
         self.tokens: dict[str, str] = {}
         self.build_logs: dict[tuple[str, str], str] = {}
@@ -95,6 +95,13 @@ class Master:
 
     def delete(self, kind: str, namespace: str, name: str) -> None:
         doomed = self.get(kind, namespace, name)
+        if kind == "pods" and doomed["status"]["phase"] != "Failed":  # its controller makes another
+            spec = {key: value for key, value in doomed["spec"].items() if key != "nodeName"}
+            metadata = doomed["metadata"] | {"name": f"{name[:-5]}{secrets.token_hex(3)[:5]}"}
+            self.create(
+                namespace,
+                doomed | {"metadata": metadata, "spec": spec, "status": {"phase": "Pending"}},
+            )
         inside = name if kind == "namespaces" else None
         self._objects = {
             k: item for k, item in self._objects.items() if item is not doomed and k[1] != inside
@@ -105,6 +112,13 @@ class Master:
             self._nodes[name] = machine, unit
             if not self.find("nodes", "", name):
                 self.create("", new("Node", name, spec={}))["metadata"]["labels"] = {}
+
+    def evacuate(self, name: str) -> None:
+        if not self.get("nodes", "", name)["spec"].get("unschedulable"):
+            raise HttpError(400, f"Node '{name}' must be unschedulable to perform evacuation.")
+        for pod in self.items("pods"):
+            if pod["spec"].get("nodeName") == name:
+                self.delete("pods", pod["metadata"]["namespace"], pod["metadata"]["name"])
 
     def start_build(self, namespace: str, name: str) -> Object:
         config = self.get("buildconfigs", namespace, name)
@@ -251,7 +265,15 @@ class Master:
             pod = routes and self._serving(
                 routes[0]["metadata"]["namespace"], routes[0]["spec"]["to"]["name"]
             )
-        if not (pod and _is_ready(router)):
+        # A pod that speaks TLS needs a route that does too.
+        tls = routes[0]["spec"].get("tls", {}) if routes else {}
+        is_reencrypted = (tls.get("termination"), tls.get("insecureEdgeTerminationPolicy")) == (
+            "reencrypt",
+            "Allow",
+        )
+        if not (pod and _is_ready(router)) or is_reencrypted != bool(
+            pod["spec"]["containers"][0].get("tls")
+        ):
             return Response(503, "<html><body><h1>503 Service Unavailable</h1></body></html>")
         answer: Callable[[Request], Response] = (
             _registry

@@ -7,6 +7,7 @@ import tarfile
 
 from osc.sandbox.machines.filesystem import STAND_IN
 from osc.sandbox.standins import catalog
+from osc.sandbox.standins.revisions import REVISIONS
 from osc.sandbox.web import HttpError, Request, Response, Route
 
 _ANSIBLE = "ansible-1.9.4"
@@ -45,16 +46,15 @@ class Mirror:
     def _repo(self, _: Request, name: str) -> Response:
         """One of Red Hat's repos by its ID; or, as `ose-3.X`, all that a release needs."""
         own = catalog.OSE.get(name.removeprefix("ose-"))
-        repos = (catalog.BASE, catalog.EXTRAS, own) if own else (name,)
+        repos = [catalog.BASE, catalog.EXTRAS, own] if own else [name]
+        repos += [catalog.ANSIBLE, catalog.OKD] if name == "ose-3.11" else []
         if packages := [str(package) for package in catalog.PACKAGES if package.repo in repos]:
             return Response(body="\n".join(packages))
         raise HttpError(404, f"There is no repo {name}.")
 
     def _refs(self, _: Request, name: str) -> Response:
         if name == "openshift-ansible":
-            return Response(
-                body={ref: revision.commit for ref, revision in catalog.REVISIONS.items()}
-            )
+            return Response(body={ref: revision.commit for ref, revision in REVISIONS.items()})
         if name == "ruby-ex":
             return Response(body={"master": _SAMPLE_COMMIT})
         raise HttpError(404, f"There is no repository {name}.")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -18,9 +19,10 @@ _KEY_DATA = {"name": "OPENSHIFT_KEY_DATA", "value": "a-rehearsal-pod-secret"}
 _COMMON = ("--config=", "--server=", "-n|--namespace=")
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
-    "registry": (*_COMPONENT, "--mount-host=", "--output="),
+    "registry": (*_COMPONENT, "--mount-host=", "--output=", "--tls-certificate="),
     "router": (*_COMPONENT, "--ports=", "--host-network=", "--default-cert="),
-    "manage-node": ("--schedulable=",),
+    "manage-node": ("--schedulable=", "--evacuate", "--force"),
+    "drain": ("--force", "--ignore-daemonsets", "--delete-local-data", "--timeout="),
     "ca": (
         "--hostnames=",
         "--signer-cert=",
@@ -54,6 +56,9 @@ def _file(call: Call, path: str | None) -> str:
 
 
 def oc(call: Call) -> int:
+    if call.argv[1:2] == ["adm"]:
+        oadm(replace(call, argv=["oc adm", *call.argv[2:]]))
+        return 0
     options = call.parse(
         *_COMMON, "-o|--output=", "-f|--filename=", "--overwrite", "--latest", "--all-namespaces"
     )
@@ -130,6 +135,10 @@ def oadm(call: Call) -> None:
         return
     with _logged_in(call, options) as master:
         match options.words:
+            case ["manage-node", name] if options.evacuate:
+                master.evacuate(name)
+            case ["drain", name]:
+                master.evacuate(name)
             case ["manage-node", name]:
                 master.get("nodes", "", name)["spec"] = (
                     {} if options.schedulable == "true" else {"unschedulable": True}
@@ -138,6 +147,7 @@ def oadm(call: Call) -> None:
                 container = {
                     "privileged": bool(options.mount_host),
                     "ports": [{"containerPort": 5000}],
+                    "tls": bool(options.tls_certificate),
                 }
                 _deploy(call, master, options, "docker-registry", "docker-registry", container)
             case ["router", name]:
@@ -182,6 +192,11 @@ def _deploy(
     pod = {
         "serviceAccountName": options.service_account,
         "nodeSelector": labels_of(options.selector or ""),
+        "volumes": [
+            {"hostPath": {"path": path}}
+            if (path := getattr(options, "mount_host", ""))
+            else {"emptyDir": {}}
+        ],
         "containers": [{"image": image, "env": [_KEY_DATA], **container}],
     }
     selector = {name: "default"}

@@ -104,13 +104,15 @@ def _offered(files: Filesystem) -> list[Package]:
     """The packages of the enabled repos, less those that yum.conf excludes."""
     config = configparser.RawConfigParser()
     config.read_string(files.read("/etc/yum.conf"))
-    for name in files.names("/etc/yum.repos.d"):
+    for name in filter(lambda name: name.endswith(".repo"), files.names("/etc/yum.repos.d")):
         config.read_string(files.read(f"/etc/yum.repos.d/{name}"))
     repos = [s for s in config.sections() if s != "main" and config[s].getboolean("enabled", True)]
     if not repos:
         raise CommandError("There are no enabled repos.")
     names: set[str] = set()
     for repo in repos:
+        if "baseurl" not in config[repo]:
+            raise CommandError(f"Cannot find a valid baseurl for repo: {repo}")
         url = f"{config[repo]['baseurl']}/repodata/repomd.xml"
         try:
             proxy = config[repo].get("proxy") or config["main"].get("proxy", "")

@@ -1,7 +1,9 @@
-"""Starts the master and node services from the configuration that the installer wrote."""
+"""Starts the masters, nodes and load balancer from the configuration that the installer wrote."""
 
+import socket
 import ssl
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from ipaddress import ip_address
 from typing import Any
@@ -11,14 +13,26 @@ from weakref import WeakKeyDictionary
 import yaml
 
 from osc.sandbox.machines.machine import Machine
+from osc.sandbox.network import Handler
 from osc.sandbox.standins import catalog, master_api
 from osc.sandbox.standins.calls import CommandError, Surroundings
 from osc.sandbox.standins.master import Master
 from osc.sandbox.standins.names import look_up
 from osc.sandbox.web import serve
 
-# A master's objects outlive its service, as they would in etcd.
+# A cluster's objects outlive its masters' services. They are filed under its first etcd member.
 _MASTERS: WeakKeyDictionary[Machine, Master] = WeakKeyDictionary()
+_DOCKERS = {"3.0": "1.8.", "3.1": "1.8.", "3.2": "1.9.", "3.11": "1.13."}
+
+
+@dataclass
+class Listening:
+    """A running master; or a load balancer, with the machines of its masters."""
+
+    port: int
+    handler: Handler
+    master: Master | None = None
+    backends: tuple[Machine, ...] = ()
 
 
 def _config(machine: Machine, unit: str) -> tuple[str, Any]:
@@ -28,27 +42,50 @@ def _config(machine: Machine, unit: str) -> tuple[str, Any]:
     return path, config
 
 
-def start_master(machine: Machine, unit: str) -> Master:
-    path, config = _config(machine, unit)
+def _require_port_53(machine: Machine) -> None:
     if "named" in machine.services:
-        raise CommandError(
-            "DNS failed to start: listen udp 0.0.0.0:53: bind: address already in use"
-        )
-    master = _MASTERS.setdefault(machine, Master())
-    master.config, master.port = (
-        config,
-        int(config["servingInfo"]["bindAddress"].rpartition(":")[2]),
+        raise CommandError("listen udp 0.0.0.0:53: bind: address already in use")
+
+
+def start_master(machine: Machine, surroundings: Surroundings, unit: str) -> Listening:
+    path, config = _config(machine, unit)
+    _require_port_53(machine)
+    etcd = surroundings.machine_at(
+        look_up(machine, surroundings, config["etcdClientInfo"]["hosts"][0])
     )
+    master = _MASTERS.get(machine) or _MASTERS.setdefault(etcd or machine, Master())
+    _MASTERS[machine] = master
+    master.config = config
     directory = machine.files.path(path).parent
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(directory / "master.server.crt", directory / "master.server.key")
     tls.load_verify_locations(directory / "ca.crt")
     tls.verify_mode = ssl.CERT_OPTIONAL
+    port = int(config["servingInfo"]["bindAddress"].rpartition(":")[2])
+    handler = serve(partial(master_api.answer, master, machine.files), tls)
+    return _listen(machine, Listening(port, handler, master))
+
+
+def start_balancer(machine: Machine, surroundings: Surroundings, unit: str) -> Listening:
+    def relay(connection: socket.socket) -> None:
+        if backend := _master_behind(machine, config["port"]):
+            backend.handler(connection)
+
+    _, config = _config(machine, unit)
+    found = (surroundings.machine_at(look_up(machine, surroundings, n)) for n in config["backends"])
+    return _listen(machine, Listening(config["port"], relay, None, tuple(filter(None, found))))
+
+
+def _listen(machine: Machine, service: Listening) -> Listening:
     try:
-        machine.listen(master.port, serve(partial(master_api.answer, master, machine.files), tls))
+        machine.listen(service.port, service.handler)
     except OSError as error:
-        raise CommandError(f"listen tcp 0.0.0.0:{master.port}: {error}") from error
-    return master
+        raise CommandError(f"listen tcp 0.0.0.0:{service.port}: {error}") from error
+    return service
+
+
+def start_dnsmasq(machine: Machine, _: Surroundings, __: str) -> None:
+    _require_port_53(machine)
 
 
 def start_node(machine: Machine, surroundings: Surroundings, unit: str) -> None:
@@ -58,9 +95,10 @@ def start_node(machine: Machine, surroundings: Surroundings, unit: str) -> None:
     except ValueError:
         problem = f"dnsIP: invalid value '{config['dnsIP']}', Details: must be an IP"
         raise CommandError(f"Invalid NodeConfig {path}\n  {problem}") from None
-    docker = catalog.installed(machine.files)["docker"]
-    if "docker" not in machine.services or not docker.version.startswith("1.8."):
-        raise CommandError(f"Docker 1.8 must be running; {docker} is installed.")
+    have = catalog.installed(machine.files)
+    wanted = _DOCKERS[have[unit].version.rpartition(".")[0]]
+    if "docker" not in machine.services or not have["docker"].version.startswith(wanted):
+        raise CommandError(f"Docker {wanted}x must be running; {have['docker']} is installed.")
     with suppress(CommandError):  # a real node runs on without its master, and keeps trying
         reach_master(machine, surroundings, config["master"]).register(
             config["nodeName"], machine, unit
@@ -74,7 +112,14 @@ def reach_master(machine: Machine, surroundings: Surroundings, url: str) -> Mast
         raise CommandError(
             f"error: couldn't read version from server: dial tcp: lookup {name}: no such host"
         )
-    for service in host.services.values():
-        if isinstance(service, Master) and service.port == urlsplit(url).port:
-            return service
+    if (service := _master_behind(host, urlsplit(url).port)) and service.master:
+        return service.master
     raise CommandError(f"The connection to the server {urlsplit(url).netloc} was refused.")
+
+
+def _master_behind(host: Machine, port: int | None) -> Listening | None:
+    for service in list(host.services.values()):
+        if isinstance(service, Listening) and service.port == port:
+            running = filter(None, (_master_behind(backend, port) for backend in service.backends))
+            return service if service.master else next(running, None)
+    return None

@@ -12,27 +12,30 @@ _IMAGES = "/var/lib/docker/repositories"
 _LOOPBACK_DATA = "/var/lib/docker/devicemapper/devicemapper/data"
 
 
-def _disk(call: Call, path: str) -> str:
+def disk_contents(call: Call, path: str) -> str:
     if not (re.fullmatch(r"/dev/vd[a-z]", path) and call.files.exists(path)):
         raise CommandError(f"Device {path} not found.", 5)
     return call.files.read(path).strip()
 
 
+def disks(files: Filesystem) -> list[str]:
+    return [f"/dev/{device}" for device in files.names("/dev") if device.startswith("vd")]
+
+
 def _has_group(files: Filesystem, name: str) -> bool:
-    disks = [f"/dev/{device}" for device in files.names("/dev") if device.startswith("vd")]
-    return any(files.read(disk) == f"{_MEMBER} {name}" for disk in disks)
+    return any(files.read(disk) == f"{_MEMBER} {name}" for disk in disks(files))
 
 
 def blkid(call: Call) -> int:
     (path,) = call.parse("-p").words
-    if contents := _disk(call, path):
+    if contents := disk_contents(call, path):
         call.say(f'{path}: TYPE="{contents.split()[0]}"')
     return 0 if contents else 2
 
 
 def pvcreate(call: Call) -> None:
     (path,) = call.parse().words
-    if _disk(call, path).startswith(f"{_MEMBER} "):
+    if disk_contents(call, path).startswith(f"{_MEMBER} "):
         raise CommandError(f'Can\'t initialize physical volume "{path}" without -ff', 5)
     call.files.write(path, _MEMBER)
     call.say(f'  Physical volume "{path}" successfully created')
@@ -40,14 +43,14 @@ def pvcreate(call: Call) -> None:
 
 def pvs(call: Call) -> None:
     (path,) = call.parse("--noheadings", "-o=").words
-    if not _disk(call, path).startswith(_MEMBER):
+    if not disk_contents(call, path).startswith(_MEMBER):
         raise CommandError(f'  Failed to find physical volume "{path}".', 5)
-    call.say("  " + _disk(call, path).removeprefix(_MEMBER))
+    call.say("  " + disk_contents(call, path).removeprefix(_MEMBER))
 
 
 def vgcreate(call: Call) -> None:
     name, path = call.parse().words
-    if _disk(call, path) != _MEMBER or _has_group(call.files, name):
+    if disk_contents(call, path) != _MEMBER or _has_group(call.files, name):
         raise CommandError(f"Unable to add physical volume '{path}' to volume group '{name}'.", 5)
     call.files.write(path, f"{_MEMBER} {name}")
     call.say(f'  Volume group "{name}" successfully created')

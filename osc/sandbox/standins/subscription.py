@@ -10,7 +10,13 @@ from osc.sandbox.standins.calls import Call, CommandError
 _IDENTITY = "/etc/pki/consumer/cert.pem"
 _POOL = "/etc/pki/entitlement/pool"
 _REPOS = "/etc/yum.repos.d/redhat.repo"
-_ALL_REPOS = (catalog.BASE, catalog.EXTRAS, *catalog.OSE.values(), "rhel-7-server-rt-rpms")
+_ALL_REPOS = (
+    catalog.BASE,
+    catalog.EXTRAS,
+    catalog.ANSIBLE,
+    *catalog.OSE.values(),
+    "rhel-7-server-rt-rpms",
+)
 _DEFAULT_REPOS = (catalog.BASE, "rhel-7-server-rt-rpms")
 
 

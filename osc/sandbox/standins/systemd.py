@@ -6,7 +6,7 @@ from typing import Any
 
 from osc.sandbox.machines.filesystem import Filesystem
 from osc.sandbox.machines.machine import Machine
-from osc.sandbox.standins import catalog, names, platform, storage
+from osc.sandbox.standins import catalog, names, network_manager, platform, storage
 from osc.sandbox.standins.calls import Call, CommandError, Surroundings
 from osc.sandbox.standins.catalog import ENABLED_UNITS
 
@@ -89,11 +89,17 @@ def _start(machine: Machine, surroundings: Surroundings, unit: str) -> None:
 
 
 def _run_unit(machine: Machine, surroundings: Surroundings, unit: str) -> Any:
-    if unit.endswith("-master"):
-        return platform.start_master(machine, unit)
-    if unit.endswith("-node"):
-        return platform.start_node(machine, surroundings, unit)
+    of_platform: dict[str, Callable[[Machine, Surroundings, str], Any]] = {
+        "master": platform.start_master,
+        "api": platform.start_master,
+        "node": platform.start_node,
+        "haproxy": platform.start_balancer,
+        "dnsmasq": platform.start_dnsmasq,
+    }
+    if start := of_platform.get(unit.rpartition("-")[2]):
+        return start(machine, surroundings, unit)
     starters: dict[str, Callable[[Filesystem], Any]] = {
+        "NetworkManager": network_manager.write_resolver,
         "named": names.load_views,
         "iptables": names.start_iptables,
         "docker": storage.start_docker,
@@ -104,5 +110,5 @@ def _run_unit(machine: Machine, surroundings: Surroundings, unit: str) -> Any:
 def _stop(machine: Machine, unit: str) -> None:
     machine.files.remove(f"{_FAILED}/{unit}")
     service = machine.services.pop(unit, None)
-    if service and unit.endswith("-master"):
+    if isinstance(service, platform.Listening):
         machine.listen(service.port, None)

@@ -19,3 +19,7 @@ argument_specs:
         description: The archive in which they wait for prep.
         type: str
         required: true
+      osc_image_tag:
+        description: The images' tag, in which $version is that package's.
+        type: str
+        required: true

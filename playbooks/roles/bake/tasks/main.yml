@@ -10,11 +10,24 @@
   vars:
     packages_wanted: "{{ [osc_platform_package] + osc_baked_packages }}"
 
+# In memory, so that no trace of it is on the disk that becomes the image.
+- name: Lend Docker the registry's login
+  ansible.builtin.copy:
+    src: "{{ osc_files }}/docker/config.json"
+    dest: /run/osc-docker/
+    mode: "0600"
+    directory_mode: "0700"
+  when: lookup('ansible.builtin.file', osc_files ~ '/docker/config.json') != ''
+  vars:
+    ansible_remote_tmp: /run
+
 # A cluster's Docker starts on an empty volume, so the images wait in an archive.
 - name: Pull and save the container images # noqa: command-instead-of-module
   ansible.builtin.shell: |
     set -e
-    tag=v$(rpm --query --queryformat '%{VERSION}' {{ osc_platform_package | quote }})
+    version=$(rpm --query --queryformat '%{VERSION}' {{ osc_platform_package | quote }})
+    tag={{ osc_image_tag }}
+    export DOCKER_CONFIG=/run/osc-docker
     systemctl start docker
     for image in {{ osc_container_images | map('quote') | join(' ') }}; do
       docker pull "$image:$tag"
@@ -23,7 +36,7 @@
     mkdir -p {{ osc_saved_images | dirname }}
     docker save --output={{ osc_saved_images }} $images
     systemctl stop docker
-    rm -rf /var/lib/docker/*
+    rm -rf /var/lib/docker/* $DOCKER_CONFIG
   changed_when: true
 
 - name: List the packages # noqa: command-instead-of-module

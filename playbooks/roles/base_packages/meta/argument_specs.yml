@@ -11,3 +11,7 @@ argument_specs:
         description: Patterns of packages that yum must never install.
         type: list
         required: true
+      osc_network_manager:
+        description: Whether the release needs NetworkManager, or needs it gone.
+        type: bool
+        required: true

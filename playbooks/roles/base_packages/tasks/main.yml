@@ -20,29 +20,31 @@
   vars:
     packages_wanted: "{{ osc_packages }}"
 
-- name: Look for NetworkManager and firewalld # noqa: command-instead-of-module
-  ansible.builtin.command: rpm --query --queryformat '%{NAME}\n' NetworkManager firewalld
-  register: base_packages_unwanted
-  changed_when: false
-  failed_when: false
-
-- name: Turn off NetworkManager and firewalld
-  ansible.builtin.systemd_service:
-    name: "{{ item }}"
-    state: stopped
-    enabled: false
-  loop: "{{ ['NetworkManager', 'firewalld'] | intersect(base_packages_unwanted.stdout_lines) }}"
-
-- name: Replace NetworkManager
-  when: "'NetworkManager' in base_packages_unwanted.stdout_lines"
-  block:
-    # NetworkManager took its DHCP client with it, so the lease would run out.
-    - name: Hand the interfaces to the network service
-      ansible.builtin.systemd_service:
-        name: network
-        state: restarted
-        enabled: true
-
-    - name: Remove NetworkManager # noqa: command-instead-of-module
-      ansible.builtin.command: yum --assumeyes --quiet remove NetworkManager
-      changed_when: true
+- name: Give the network to the service that the release needs # noqa: command-instead-of-module
+  ansible.builtin.shell: |
+    set -e
+    turn_off() {
+      if systemctl is-active $1 || systemctl is-enabled $1; then systemctl stop $1; systemctl disable $1; echo changed; fi
+    }
+    if rpm --query --quiet firewalld; then turn_off firewalld; fi
+    {% if osc_network_manager %}
+    # Cloud images tend to keep it away from the interfaces, or from resolv.conf.
+    held=$(grep -ilsE '^(NM_CONTROLLED=.?no|dns *= *none)' /etc/sysconfig/network-scripts/ifcfg-* /etc/NetworkManager/conf.d/* || true)
+    if [ "$held" ] || ! systemctl is-active NetworkManager || ! systemctl is-enabled NetworkManager; then
+      [ -z "$held" ] || sed -i -E '/^(NM_CONTROLLED=|dns *= *none)/d' $held
+      systemctl enable NetworkManager
+      systemctl restart NetworkManager
+      echo changed
+    fi
+    {% else %}
+    if rpm --query --quiet NetworkManager; then
+      turn_off NetworkManager
+      # It took its DHCP client with it, so the lease would run out.
+      systemctl enable network
+      systemctl restart network
+      yum --assumeyes --quiet remove NetworkManager
+      echo changed
+    fi
+    {% endif %}
+  register: base_packages_network
+  changed_when: "'changed' in base_packages_network.stdout_lines"

@@ -30,7 +30,7 @@
 
 - name: Name the volume group
   ansible.builtin.copy:
-    content: "VG=vg-docker\nSETUP_LVM_THIN_POOL=yes\n"
+    content: "VG=vg-docker\nSETUP_LVM_THIN_POOL=yes\nSTORAGE_DRIVER=devicemapper\n"
     dest: /etc/sysconfig/docker-storage-setup
     mode: "0644"
 

@@ -11,15 +11,19 @@ argument_specs:
         description: Where the installer and its Ansible are.
         type: dict
         required: true
-      osc_install_playbook:
-        description: The playbook to run, under the installer's root.
+      osc_installer_inputs:
+        description: A digest of what this run is given, by which a later osc knows it.
         type: str
+        required: true
+      osc_install_playbooks:
+        description: The playbooks to run in turn, under the installer's root.
+        type: list
+        required: true
+      osc_scale_up_playbooks:
+        description: If any of these is there, the first is run instead.
+        type: list
         required: true
       osc_uses_sudo:
         description: Whether the installer logs in to any host as another user than root.
         type: bool
-        required: true
-      osc_installer_inputs:
-        description: A digest of what this run is given, by which a later osc knows it.
-        type: str
         required: true

@@ -19,6 +19,13 @@
   loop_control:
     label: "{{ item.dest }}"
 
+- name: Write the inventory that names the new nodes
+  ansible.builtin.copy:
+    src: "{{ osc_files }}/scale_up_inventory"
+    dest: /var/lib/osc/installer/
+    mode: "0600"
+  when: osc_scale_up_playbooks | length > 0
+
 # Ansible 1.9 connects to one host at a time unless it finds them in this very file.
 - name: Trust the hosts' verified keys
   ansible.builtin.blockinfile:

@@ -7,7 +7,8 @@
     commit_of() { git --git-dir="$1/.git" rev-parse HEAD; }
     [ -d $root ] && [ "$(commit_of $root)" = "$pin" ] && exit
     rm -rf $root.draft
-    git clone --quiet --branch "$ref" {{ osc_installer.url | quote }} $root.draft
+    clone() { git clone --quiet "$@" --branch "$ref" {{ osc_installer.url | quote }} $root.draft; }
+    clone --depth 1 2>/dev/null || clone  # a mirror of plain files cannot leave out the history
     found=$(commit_of $root.draft)
     case $found in "$pin"*) ;; *) echo "installer_url: $ref is commit $found, not $pin." >&2; exit 1 ;; esac
     rm -rf $root && mv $root.draft $root

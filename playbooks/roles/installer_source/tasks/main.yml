@@ -10,7 +10,7 @@
   vars:
     installer_source_setting: ansible
     installer_source_archive: "{{ osc_installer.ansible }}"
-  when: osc_installer.source != 'rpm'
+  when: "'ansible' in osc_installer"
 
 - name: Unpack the user's own installer
   ansible.builtin.include_tasks: archive.yml

@@ -7,3 +7,7 @@ argument_specs:
         description: Its path.
         type: str
         required: true
+      osc_registry_disk:
+        description: The ID of the volume to mount there, if it has one.
+        type: dict
+        required: true

@@ -19,3 +19,7 @@ argument_specs:
         description: What that name must resolve to.
         type: str
         required: true
+      osc_network_manager:
+        description: Whether the release needs NetworkManager, or needs it gone.
+        type: bool
+        required: true

@@ -9,7 +9,7 @@
   ansible.builtin.shell: |
     set -e
     yum --assumeyes --quiet clean all || rm -rf /var/cache/yum/*
-    subscription-manager clean
+    if command -v subscription-manager; then subscription-manager clean; fi
     rm -f /etc/yum.repos.d/osc.repo /etc/yum.repos.d/redhat.repo
     rm -rf /etc/pki/consumer/* /etc/pki/entitlement/* /var/lib/rhsm/cache/* /var/lib/rhsm/facts/*
     rm -rf /var/lib/cloud/* /var/lib/dhclient/* /var/lib/NetworkManager/* /var/lib/yum/uuid

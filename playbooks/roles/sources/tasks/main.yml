@@ -20,6 +20,16 @@
     dest: /etc/yum.repos.d/osc.repo
     mode: "0644"
 
+# One dead repo fails every yum command. An empty file stays so when its package is updated.
+- name: Set aside CentOS 7's own repos, whose mirrors are gone
+  ansible.builtin.shell: |
+    for file in $(grep -ls '^mirrorlist=http://mirrorlist.centos.org' /etc/yum.repos.d/*.repo); do
+      mv --verbose "$file" "$file.before-osc" && : >"$file" || exit
+    done
+  when: osc_repos | length > 0
+  register: sources_set_aside
+  changed_when: sources_set_aside.stdout != ''
+
 - name: Subscribe
   ansible.builtin.include_tasks: subscribe.yml
   when: osc_subscription.wanted

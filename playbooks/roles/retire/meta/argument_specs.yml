@@ -1,0 +1,21 @@
+---
+argument_specs:
+  main:
+    short_description: Evacuates nodes, and removes them from the cluster and the inventory.
+    options:
+      osc_leaving:
+        description: Each node's name, and the arguments that evacuate it.
+        type: list
+        required: true
+      osc_admin_command:
+        description: The release's oadm.
+        type: str
+        required: true
+      osc_server:
+        description: The master's URL.
+        type: str
+        required: true
+      osc_master_dir:
+        description: The master's configuration directory.
+        type: str
+        required: true

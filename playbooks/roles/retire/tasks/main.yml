@@ -1,0 +1,36 @@
+---
+- name: List the nodes
+  ansible.builtin.shell: |
+    [ -e {{ osc_master_dir }}/admin.kubeconfig ] || { echo '{"items": []}'; exit; }
+    oc {{ retire_as_admin }} get nodes --output=json
+  register: retire_listing
+  changed_when: false
+
+# All of them first, so that no pod moves to another that is leaving.
+- name: Make the nodes unschedulable
+  ansible.builtin.command: "{{ osc_admin_command }} {{ retire_as_admin }} manage-node {{ item.name }} --schedulable=false"
+  loop: "{{ retire_registered }}"
+  changed_when: true
+
+# A dead node cannot say that its pods have gone. Deleting it, below, frees them.
+- name: Evacuate the nodes
+  ansible.builtin.command: "{{ osc_admin_command }} {{ retire_as_admin }} {{ item.evacuate }}"
+  loop: "{{ retire_registered }}"
+  when: retire_conditions | selectattr('type', 'eq', 'Ready') | selectattr('status', 'eq', 'True') | list | length > 0
+  vars:
+    retire_conditions: "{{ (retire_nodes | selectattr('metadata.name', 'eq', item.name) | first).status.conditions | default([], true) }}"
+  changed_when: true
+
+- name: Remove the nodes from the cluster
+  ansible.builtin.command: oc {{ retire_as_admin }} delete node {{ item.name }}
+  loop: "{{ retire_registered }}"
+  changed_when: true
+
+# A later node of the same name would be given this one's certificate, for another address.
+- name: Make the installer forget the nodes
+  ansible.builtin.shell: |
+    set -e
+    rm -rf {{ osc_master_dir | dirname }}/generated-configs/node-{{ item.name }}{,.tgz}
+    [ ! -e /etc/ansible/hosts ] || sed -i '/^{{ item.name | replace(".", "[.]") }} /d' /etc/ansible/hosts
+  loop: "{{ osc_leaving }}"
+  changed_when: true
