@@ -1,5 +1,6 @@
 import os
 import subprocess
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,16 @@ settings.register_profile("osc", derandomize=True, deadline=None, database=None,
 settings.load_profile("osc")
 
 
+def pytest_terminal_summary(terminalreporter):
+    """The figures of docs/reliability.md."""
+    figures = Counter()
+    for outcome in ("passed", "failed"):
+        for report in terminalreporter.getreports(outcome):
+            figures.update(dict(report.user_properties))
+    for name, count in sorted(figures.items()):
+        terminalreporter.write_line(f"{name}: {count}")
+
+
 @contextmanager
 def running_sandbox(home, *, with_hosts, program=Osc.program):
     osc = Osc(home, program=program)
@@ -23,7 +34,8 @@ def running_sandbox(home, *, with_hosts, program=Osc.program):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(said.splitlines()[1])
         rehearsal = osc.in_sandbox()
         yield Cloud(rehearsal, "rhel-7", "sandbox")
-        log = Path(rehearsal.env["OSC_STATE_DIR"]).with_name("log").read_text()
+        log_file = Path(rehearsal.env["OSC_STATE_DIR"]).with_name("log")
+        log = subprocess.check_output([*program[:-1], "cat", log_file], text=True)
         assert "Traceback" not in log, log
     finally:
         osc("sandbox", "down")

@@ -14,7 +14,7 @@ def test_create_makes_everything_once_and_delete_leaves_the_project_as_it_was(cl
         "node2",
         "node3",
     ]
-    per_host = dict.fromkeys(("servers", "volumes", "ports", "addresses"), 3)
+    per_host = dict.fromkeys(("servers", "ports", "addresses"), 3) | {"volumes": 4}
     assert cloud.added_since(before) == per_host | {"groups": 4, "rules": 9 + 4 * 2}
     addresses = {ip.floating_ip_address for ip in cloud.sdk.network.ips() if ip.port_id}
     assert {host["public_ip"] for host in made["hosts"]} == addresses
@@ -52,7 +52,7 @@ def test_boot_from_a_volume_with_no_floating_ips_in_the_users_own_group(cloud):
     hosts = cloud.create("a", *flags, "--availability-zone=nova", "--json").json["hosts"]
     assert cloud.added_since(before) == {
         "servers": 2,
-        "volumes": 4,
+        "volumes": 5,
         "ports": 2,
         "groups": 1,
         "rules": 2,
@@ -138,7 +138,7 @@ def test_every_shortage_of_quota_is_reported_before_anything_is_made(cloud):
         "MB of memory": (8192, 100),
         "floating IPs": (2, 1),
     }
-    needs |= {"volumes": (2, 1), "GB of volumes": (20, 19), "ports": (2, 0)}
+    needs |= {"volumes": (3, 1), "GB of volumes": (30, 19), "ports": (2, 0)}
     needs |= {"security groups": (4, 0), "security group rules": (17, 0)}
     for what, (need, room) in needs.items():
         assert f"quota for {what}: {need} needed, room for {room}" in error
@@ -147,7 +147,7 @@ def test_every_shortage_of_quota_is_reported_before_anything_is_made(cloud):
 
 def test_a_quota_that_just_fits_is_enough_for_the_first_run_and_the_second(cloud):
     cloud.set_quotas(
-        default=-1, router=0, network=0, instances=2, cores=4, floatingip=2, volumes=2, gigabytes=20
+        default=-1, router=0, network=0, instances=2, cores=4, floatingip=2, volumes=3, gigabytes=30
     )
     assert cloud.create("a", "--json").changed == ["create"]
     assert cloud.create("a", "--json").changed == []

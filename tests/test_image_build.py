@@ -25,9 +25,8 @@ def test_the_originals_whole_procedure_leaves_only_the_images(sandbox):
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("ok  s2i") == 2
     assert sandbox.census() == before
-    assert sorted(states(sandbox.osc).values(), key=str) == 2 * [("current", "passed")] + 2 * [
-        ("retired", None)
-    ]
+    changed = [state for state in states(sandbox.osc).values() if state != ("current", None)]
+    assert sorted(changed, key=str) == 2 * [("current", "passed")] + 2 * [("retired", None)]
     assert [path.name for path in sandbox.osc.cluster_directory("").iterdir()] == [".locks"]
 
 
@@ -41,7 +40,8 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
     (image,) = [image for image in sandbox.images().values() if image["name"] == name]
     assert (image["visibility"], "osc" in image, subscribed(osc)) == ("private", False, [])
     assert re.fullmatch(
-        r"image=\S+ release=3.0 source=\S+ user=\w+ osc=\S+ digest=\w+ at=\S+", image["osc_build"]
+        r"image=\S+ release=3.0 source=\S+ user=\w+ osc=\S+ digest=\w+ at=\S+ builder=\w+",
+        image["osc_build"],
     )
     assert {"docker-1.8.2", "kernel-3.10.0.327", "openshift-3.0.2"} <= set(
         image["osc_packages"].split()

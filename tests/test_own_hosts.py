@@ -46,7 +46,7 @@ def test_a_whole_life_with_etcd_hosts_and_no_cloud(sandbox, osc):
     assert sandbox.census() == before
     assert not osc.cluster_directory(name).exists()
     assert "is already a master" in osc(*command, status=2).stderr
-    assert "has OpenShift 3.1 installed" in osc(*command, "-v=3.0", status=2).stderr
+    assert "has atomic-openshift 3.1.0 installed" in osc(*command, "-v=3.0", status=2).stderr
 
 
 def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing(sandbox, osc):
@@ -54,7 +54,7 @@ def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing
         boot(sandbox, flavor="m1.tiny"),
         *(boot(sandbox, disks=n) for n in (1, 1, 2, 1)),
     )
-    old.run("sed -i s/7.2/7.1/ /etc/os-release; mkdir -p /var/lib/docker/containers")
+    old.run("sed -i s/7.9/7.1/ /etc/os-release; mkdir -p /var/lib/docker/containers")
     full.run("echo ext4 >/dev/vdc")
     late.run(
         "rm /usr/bin/date; echo '#!/bin/sh\necho 1000000000' >/usr/bin/date; chmod +x /usr/bin/date"

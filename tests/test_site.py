@@ -5,7 +5,8 @@ import json
 import re
 import tarfile
 
-from osc.sandbox.standins import catalog, pki
+from osc.sandbox.standins import pki
+from osc.sandbox.standins.revisions import REVISIONS
 from osc.sandbox.web import fetch
 
 LDAP = """
@@ -19,11 +20,11 @@ identity_providers:
 
 
 def installer_archive(path, ref, *, says_commit=True):
-    commit = catalog.REVISIONS[ref].commit
+    commit = REVISIONS[ref].commit
     with tarfile.open(
         path, "w:gz", pax_headers={"comment": commit} if says_commit else {}
     ) as archive:
-        playbook = tarfile.TarInfo(f"openshift-ansible/{catalog.PLAYBOOK}")
+        playbook = tarfile.TarInfo(f"openshift-ansible/{next(iter(REVISIONS[ref].playbooks))}")
         playbook.size = len(commit)
         archive.addfile(playbook, io.BytesIO(commit.encode()))
 

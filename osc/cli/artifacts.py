@@ -23,10 +23,10 @@ def write(
         write_public(folder / f"{command}-timings.tsv", f"step\tseconds\n{timings}")
         # Masked value by value: masking the finished text could break its syntax.
         (folder / f"{command}.json").write_text(json.dumps(result, indent=2) + "\n")
-        (folder / f"junit_{command}.xml").write_bytes(_junit(name, command, report, result))
+        (folder / f"junit_{command}.xml").write_bytes(junit(name, command, report, result))
 
 
-def _junit(cluster: str, command: str, report: Report, result: Mapping[str, Any]) -> bytes:
+def junit(cluster: str, command: str, report: Report, result: Mapping[str, Any]) -> bytes:
     error = result.get("error")
     failure = f"{error['message']}\n{error['remedy']}".strip() if error else ""
     # Name, seconds and failure. The command is a case too, since it can fail between steps.

@@ -181,8 +181,8 @@ class Command(click.Command):
         if artifacts:
             named = report.id or own.get("cluster") or flags.get("name")
             output.keep(view, artifacts, str(self.name), named, failure)
-        output.show(view, self._show, failure, as_json=bool(shared["json"]))
-        return status
+        was_shown = output.show(view, self._show, failure, as_json=bool(shared["json"]))
+        return status or int(not was_shown)
 
 
 def command(name: str, **kwargs: Any) -> Callable[[Callable[..., Any]], Command]:
@@ -211,7 +211,10 @@ def complete_id(ctx: click.Context, _: click.Parameter, start: str) -> list[str]
 def default_state_dir() -> Path:
     import platformdirs
 
-    return platformdirs.user_state_path("osc")
+    try:
+        return platformdirs.user_state_path("osc").expanduser()
+    except RuntimeError:
+        raise click.UsageError("There is no home directory, so give --state-dir.") from None
 
 
 def _state_dir(shared: dict[str, Any]) -> Path:

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -36,6 +37,9 @@ for command in (
 
 
 def main() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by a daemon
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
     try:
         status = osc.main(prog_name="osc", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

@@ -1,9 +1,7 @@
 """Ends a command: its failure on standard error, and its report as text or as JSON."""
 
 import json
-import os
 import re
-import sys
 import traceback
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -78,7 +76,8 @@ def keep(
         view.report.progress.say(f"Warning: the artifacts are not complete: {error}")
 
 
-def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> None:
+def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> bool:
+    """Return whether the reader has all that it wanted."""
     view.failed = failure is not None
     lines = (
         [json.dumps(_as_json(view, failure), indent=2)] if as_json else _TEXT_VIEWS[text_view](view)
@@ -92,8 +91,11 @@ def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) 
         for line in lines:
             click.echo(line)
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # the reader has had enough, as `head` does
+    except OSError as error:
+        view.report.progress.say(f"ERROR: Cannot write to standard output: {error.strerror}.")
+        return False
+    return True
 
 
 def _as_json(view: View, failure: Failure | None) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class _Base:
 
     @property
     def can_ask(self) -> bool:
-        return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+        return sys.stdin.isatty() and sys.stderr.isatty()
 
     def ask_secret(self, question: str) -> str:
         return str(click.prompt(question, hide_input=True, err=True))

@@ -7,7 +7,7 @@ from osc.cloud.blueprint import Blueprint
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.create import BootError, Creator
 from osc.cloud.marks import read_mark
-from osc.cloud.observe import observe
+from osc.cloud.observe import observe, observe_to_delete
 from osc.cloud.plan import plan, refuse_lost_causes
 from osc.cloud.remove import remove
 from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
@@ -75,7 +75,8 @@ def _await_servers(cloud: Cloud, blueprint: Blueprint, progress: Progress) -> Sn
         progress.doing(f"booting: {len(names) - len(late)} of {len(names)} servers active")
     raise CloudError(
         f"Not active after {timeout_s} s: {', '.join(sorted(late))}.",
-        remedy="If the cloud is only slow, raise --boot-timeout.",
+        remedy="If the cloud is only slow, raise --boot-timeout. "
+        "If a server is stuck, delete it, and the next run makes a new one.",
     )
 
 
@@ -114,9 +115,8 @@ def clear(cloud: Cloud, snapshot: Snapshot, progress: Progress) -> None:
     """Remove all that a snapshot holds, and whatever of its owners' landed meanwhile."""
     owners = snapshot.owners
     for _ in range(_TRIES):
-        remove(cloud, snapshot.resources, progress)
-        found = observe(cloud).resources
-        snapshot = Snapshot(tuple(r for r in found if r.owner in owners))
+        remove(cloud, snapshot.resources, progress, unseen=snapshot.unseen)
+        snapshot = observe_to_delete(cloud).of_owners(owners)
         if not snapshot:
             return
     raise CloudError(

@@ -45,7 +45,9 @@ class Creator:
         self._have = snapshot
         groups = changes.to_create(Kind.GROUP)
         if anchor := next((group for group in groups if group.part == ANCHOR), None):
-            self._claim_name(anchor)
+            self._have = self._have.plus(self._group(anchor))
+        if len(self._have.resources) == 1:  # also after a try that ended just as it made the anchor
+            self._yield_to_rival()
         self._wave("security groups", _each(self._group, (g for g in groups if g is not anchor)))
 
         ports = changes.to_create(Kind.PORT)
@@ -83,14 +85,12 @@ class Creator:
         facts = {**self._owner.facts, "image": self._site.image.id} if wanted.part == ANCHOR else {}
         return str(self._owner.on(wanted.part, **facts))
 
-    def _claim_name(self, anchor: Wanted) -> None:
-        """Names are not unique in OpenStack, so make the anchor and then look for a rival."""
-        made = self._group(anchor)
+    def _yield_to_rival(self) -> None:
+        """Names are not unique in OpenStack, so a run makes its anchor and then looks round."""
         groups = observe(self._cloud, Kind.GROUP).named(self._owner.cluster)
         if any(group.mark.token != self._owner.token for group in groups.resources):
-            remove(self._cloud, made, self._progress)
+            remove(self._cloud, self._have.resources, self._progress)
             raise NameTakenError(self._owner.cluster)
-        self._have = self._have.plus(made)
 
     def _group(self, wanted: Wanted) -> list[Resource]:
         create = self._cloud.sdk.network.create_security_group

@@ -12,7 +12,8 @@ from typing import Any
 from osc.cloud.connection import Cloud, RequestError, checked
 from osc.model.releases import System
 
-BUILD = "osc_build"  # image=ID release=3.1 source=ID user=ID osc=VERSION digest=… at=TIME
+# image=ID release=3.1 source=ID user=ID osc=VERSION digest=… at=TIME builder=TOKEN
+BUILD = "osc_build"
 PACKAGES = "osc_packages"
 TEST = "osc_test"  # image=ID result=passed|failed at=TIME
 PROMOTION = "osc_promotion"  # image=ID release=3.1 generation=N [previous=ID]
@@ -72,7 +73,9 @@ class Image:
 
 def list_images(cloud: Cloud, **filters: str) -> list[Image]:
     found = cloud.list("images", lambda: cloud.sdk.image.images(limit=1000, **filters))
-    return [_image(cloud, item) for item in found]
+    images = (_image(cloud, item) for item in found)
+    # An administrator is shown other projects' private images too.
+    return [image for image in images if image.is_ours or image.visibility != "private"]
 
 
 def read_image(cloud: Cloud, image_id: str) -> Image | None:
@@ -87,22 +90,22 @@ def read_image(cloud: Cloud, image_id: str) -> Image | None:
 
 def update_image(cloud: Cloud, image: Image, changes: Mapping[str, str | None]) -> None:
     """Set properties, and remove those given as None, all in one request or not at all."""
-    operations = [
-        {"op": "remove", "path": f"/{name}"}
-        if value is None
-        else {"op": "add", "path": f"/{name}", "value": value}
-        for name, value in changes.items()
-        if value is not None or name in image.properties
-    ]
-    headers = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
-    cloud.call(
-        f"update the image {image}",
-        lambda: checked(
-            cloud.sdk.image.patch(f"/images/{image.id}", json=operations, headers=headers)
-        ),
-        # A second `remove` of one property is an error.
-        repeatable=all(operation["op"] == "add" for operation in operations),
-    )
+
+    def patch() -> None:
+        # A second `remove` of one property is an error, so each try looks at what is left.
+        has_removals = None in changes.values()
+        latest = (has_removals and read_image(cloud, image.id)) or image
+        operations = [
+            {"op": "remove", "path": f"/{name}"}
+            if value is None
+            else {"op": "add", "path": f"/{name}", "value": value}
+            for name, value in changes.items()
+            if value is not None or name in latest.properties
+        ]
+        headers = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
+        checked(cloud.sdk.image.patch(f"/images/{image.id}", json=operations, headers=headers))
+
+    cloud.call(f"update the image {image}", patch)
 
 
 def delete_image(cloud: Cloud, image: Image) -> None:

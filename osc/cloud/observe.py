@@ -9,18 +9,32 @@ from ipaddress import ip_address
 from typing import Any
 
 from osc.cloud.blueprint import ANYONE
-from osc.cloud.connection import Cloud
+from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.marks import METADATA_KEY, Mark, read_mark
 from osc.cloud.resources import Kind, Resource, Rule, Snapshot
 from osc.model.concurrency import in_parallel
+from osc.model.errors import CloudError
 
 BOOT_KEY = "osc_boot_key"
+
+
+class UnlistedVolumesError(CloudError):
+    pass
 
 
 def observe(cloud: Cloud, *kinds: Kind) -> Snapshot:
     """The marked resources of the given kinds, or of all. Rules come with their groups."""
     found = in_parallel(lambda kind: _list(cloud, kind), kinds or _READERS)
     return Snapshot(tuple(resource for resources in found for resource in resources))
+
+
+def observe_to_delete(cloud: Cloud) -> Snapshot:
+    """A volume service that is down must not keep servers running."""
+    try:
+        return observe(cloud)
+    except UnlistedVolumesError as error:
+        rest = observe(cloud, *(kind for kind in _READERS if kind != Kind.VOLUME))
+        return Snapshot(rest.resources, error.cause)
 
 
 def image_users(cloud: Cloud) -> dict[str, list[str]]:
@@ -43,7 +57,12 @@ def _list(cloud: Cloud, kind: Kind) -> list[Resource]:
         Kind.SERVER: lambda: sdk.compute.servers(),
         Kind.VOLUME: lambda: sdk.block_storage.volumes() if cloud.has_volumes else (),
     }
-    return read(kind, cloud.list(f"{kind}s", listings[kind]))
+    try:
+        return read(kind, cloud.list(f"{kind}s", listings[kind]))
+    except RequestError as error:
+        if kind == Kind.VOLUME:
+            raise UnlistedVolumesError(error.cause) from error
+        raise
 
 
 def read(kind: Kind, items: Iterable[Any]) -> list[Resource]:

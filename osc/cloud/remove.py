@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from osc.cloud.connection import Cloud, RequestError
-from osc.cloud.observe import observe
+from osc.cloud.observe import UnlistedVolumesError, observe
 from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
 from osc.model.concurrency import attempts, in_parallel
 from osc.model.errors import CloudError
@@ -18,8 +18,11 @@ class LeftoversError(CloudError):
     owners: set[tuple[str, str]]  # of what is left
 
 
-def remove(cloud: Cloud, resources: Iterable[Resource], progress: Progress) -> None:
-    _Removal(cloud, Snapshot(tuple(resources)), progress).run()
+def remove(
+    cloud: Cloud, resources: Iterable[Resource], progress: Progress, *, unseen: str = ""
+) -> None:
+    """With a reason why some resources are `unseen`, anchors stay, by which those can be found."""
+    _Removal(cloud, Snapshot(tuple(resources), unseen), progress).run()
 
 
 class _Removal:
@@ -37,6 +40,8 @@ class _Removal:
         self._delete_volumes()
         self._delete([group for group in groups if group.part != ANCHOR])
         anchors = [group for group in groups if group.part == ANCHOR]
+        if self._doomed.unseen:
+            self._left["unseen"] = f"any volumes: {self._doomed.unseen}"
         unfinished = self._unfinished()
         self._keep((a for a in anchors if a.owner in unfinished), "kept until the rest is gone")
         self._delete([anchor for anchor in anchors if anchor.owner not in unfinished])
@@ -49,7 +54,8 @@ class _Removal:
             raise error
 
     def _unfinished(self) -> set[tuple[str, str]]:
-        return {resource.owner for resource in self._doomed.resources if resource.id in self._left}
+        doomed = self._doomed
+        return {r.owner for r in doomed.resources if doomed.unseen or r.id in self._left}
 
     def _keep(self, resources: Iterable[Resource], reason: str) -> None:
         self._left |= {resource.id: f"{resource}: {reason}" for resource in resources}
@@ -122,7 +128,11 @@ class _Removal:
         refusals: Counter[str] = Counter()
         for _ in attempts(_PATIENCE_S):
             ids = {volume.id for volume in waiting if volume.id not in self._left}
-            present = observe(self._cloud, Kind.VOLUME).resources if ids else ()
+            try:
+                present = observe(self._cloud, Kind.VOLUME).resources if ids else ()
+            except UnlistedVolumesError as error:
+                self._keep(waiting, error.cause)
+                return
             waiting = [volume for volume in present if volume.id in ids]
             if not waiting:
                 return

@@ -89,6 +89,7 @@ class Resource:
 @dataclass(frozen=True)
 class Snapshot:
     resources: tuple[Resource, ...] = ()
+    unseen: str = ""  # why there may be more
 
     def __bool__(self) -> bool:
         return bool(self.resources)
@@ -110,7 +111,7 @@ class Snapshot:
         grouped = defaultdict(list)
         for resource in self.resources:
             grouped[resource.mark.cluster].append(resource)
-        return {name: Snapshot(tuple(grouped[name])) for name in sorted(grouped)}
+        return {name: Snapshot(tuple(grouped[name]), self.unseen) for name in sorted(grouped)}
 
     def by_owner(self) -> list["Snapshot"]:
         """Namesakes apart."""
@@ -119,6 +120,9 @@ class Snapshot:
             for named in self.by_cluster().values()
             for owner in sorted(named.owners)
         ]
+
+    def of_owners(self, owners: set[tuple[str, str]]) -> "Snapshot":
+        return Snapshot(tuple(r for r in self.resources if r.owner in owners), self.unseen)
 
     @property
     def owners(self) -> set[tuple[str, str]]:
@@ -133,11 +137,10 @@ class Snapshot:
         return expiry is not None and expiry <= now
 
     def named(self, cluster: str) -> "Snapshot":
-        return Snapshot(tuple(r for r in self.resources if r.mark.cluster == cluster))
+        return Snapshot(tuple(r for r in self.resources if r.mark.cluster == cluster), self.unseen)
 
     def owned_by(self, owner: Mark) -> "Snapshot":
-        named = self.named(owner.cluster).resources
-        return Snapshot(tuple(r for r in named if r.mark.token == owner.token))
+        return self.of_owners({(owner.cluster, owner.token)})
 
     @property
     def facts(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Turns a server into an image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from osc.cloud.connection import Cloud, RequestError, checked
@@ -35,14 +35,16 @@ def take_snapshot(cloud: Cloud, server: Resource, name: str, progress: Progress)
     action = {
         "createImage": {"name": name, "metadata": {METADATA_KEY: str(server.mark.on("image"))}}
     }
-    response = cloud.call(
-        f"snapshot the {server}",
-        lambda: checked(
-            cloud.sdk.compute.post(f"/servers/{server.id}/action", json=action, microversion="2.1")
-        ),
-        repeatable=False,
-    )
-    image_id = response.headers["Location"].rpartition("/")[2]
+
+    def ask() -> str:
+        post = partial(
+            cloud.sdk.compute.post, f"/servers/{server.id}/action", json=action, microversion="2.1"
+        )
+        response = cloud.call(f"snapshot the {server}", lambda: checked(post()), repeatable=False)
+        return str(response.headers["Location"].rpartition("/")[2])
+
+    owner = Mark(*server.owner)
+    image_id = cloud.make_sure(ask, lambda: next((i.id for i in _unfinished(cloud, [owner])), None))
     for _ in attempts(_FOREVER_S, longest_pause_s=10):
         image = read_image(cloud, image_id)
         if not image or image.status not in ("queued", "saving", "uploading", "importing"):
@@ -54,7 +56,12 @@ def take_snapshot(cloud: Cloud, server: Resource, name: str, progress: Progress)
 
 
 def remove_unfinished_images(cloud: Cloud, builders: Sequence[Mark]) -> None:
-    for image in list_images(cloud) if builders else ():
+    for image in _unfinished(cloud, builders) if builders else ():
+        delete_image(cloud, image)
+
+
+def _unfinished(cloud: Cloud, builders: Sequence[Mark]) -> Iterator[Image]:
+    for image in list_images(cloud):
         mark = read_mark(image.properties.get(METADATA_KEY))
         if image.is_ours and mark and Mark(mark.cluster, mark.token) in builders:
-            delete_image(cloud, image)
+            yield image

@@ -68,7 +68,11 @@ def lay_out_run(run: Run, ssh: Ssh, directory: Path) -> None:
             },
         }
     }
-    write_private(directory / "inventory" / "hosts.yml", yaml.dump(inventory, Dumper=_TextDumper))
+    write_private(directory / "inventory" / "hosts.yml", as_yaml(inventory))
+
+
+def as_yaml(data: Any) -> str:
+    return yaml.dump(data, Dumper=_TextDumper)
 
 
 def _connection(ssh: Ssh, host: Host) -> dict[str, Any]:

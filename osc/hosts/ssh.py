@@ -7,12 +7,13 @@ import shlex
 import shutil
 import socket
 import subprocess
-import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
+from osc.hosts.scratch import Scratch
 from osc.hosts.ssh_config import SshConfig
 from osc.model.cluster import Host
 from osc.model.concurrency import in_parallel, pause
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _CONNECTION_FAILED = 255
 _AT_ONCE = 32
+_AT_ONCE_THROUGH_A_JUMP = 8  # sshd drops connections once ten are logging in
 # RHEL 7.1 and 7.2 let sudo run only with a terminal, so this gives it one beside its streams.
 _SUDO = """\
 import fcntl, os, subprocess, sys, termios
@@ -50,15 +52,17 @@ class Ssh:
     def __init__(self, hosts: Sequence[Host], spec: Spec, directory: ClusterDirectory) -> None:
         require_client()
         self.hosts, self.directory, self._spec = hosts, directory, spec
-        # Not in TMPDIR: a socket's path must be short, and ssh misreads spaces and '%' in paths.
-        self.scratch = Path(tempfile.mkdtemp(prefix="osc-", dir="/tmp"))
+        self._scratch = Scratch()
+        self.scratch = self._scratch.path
         self._running: set[subprocess.Popen[str]] = set()
         (self.scratch / "sockets").mkdir()
         try:
             self.config = SshConfig(hosts, spec, directory, self.scratch)
         except BaseException:
-            shutil.rmtree(self.scratch)
+            self._scratch.remove()
             raise
+        is_indirect = any(map(self.config.is_indirect, hosts))
+        self._gate = threading.Semaphore(_AT_ONCE_THROUGH_A_JUMP if is_indirect else _AT_ONCE)
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +79,7 @@ class Ssh:
         ]
         for stopper in stoppers:
             stopper.wait()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._scratch.remove()
 
     def argv(self, host: Host, *options: str) -> list[str]:
         return ["ssh", "-F", os.fspath(self.config.path), *options, host.ssh_target or host.name]
@@ -105,7 +109,7 @@ class Ssh:
         self, host: Host, script: str, *options: str, as_root: bool = True, timeout_s: float = 60
     ) -> str:
         """Run a shell script as root, and return its output. It must hold no secret."""
-        with self.start(host, script, *options, as_root=as_root) as process:
+        with self._gate, self.start(host, script, *options, as_root=as_root) as process:
             try:
                 output, errors = process.communicate(timeout=timeout_s)
             except subprocess.TimeoutExpired:

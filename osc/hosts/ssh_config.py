@@ -4,6 +4,7 @@ Servers that osc made are reached with the cluster's own key and nothing of the 
 the user brought, and jump hosts, are reached as the user's own `ssh` would reach them.
 """
 
+import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,7 +65,7 @@ class SshConfig:
         self._spec, self._scratch = spec, scratch
         links = {
             "cluster": directory.path,
-            "user_config": Path.home() / ".ssh/config",
+            "user_config": Path(os.path.expanduser("~/.ssh/config")),  # noqa: PTH111 (there may be no home)
             "user_key": spec.ssh_key,
         }
         for name, target in links.items():

@@ -103,18 +103,20 @@ class Cluster:
     def pod_mtu(self) -> int:
         return self.mtu - _VXLAN_OVERHEAD
 
-    @property
-    def proxy_environment(self) -> dict[str, str]:
-        """The cluster's own names and addresses are exempt, one by one: Docker knows no ranges."""
+    def proxy_exemptions(self, *more: str) -> str:
+        """The user's, and the cluster's own names and addresses, singly: Docker knows no ranges."""
         spec = self.spec
-        if not spec.http_proxy:
-            return {}
         own = [f".{spec.domain}", ".cluster.local", ".svc", "localhost", spec.registry_ip]
         own += [
             name for host in self.hosts for name in (host.hostname, host.private_ip, host.public_ip)
         ]
-        exempt = ",".join(dict.fromkeys([*spec.no_proxy, *own]))
-        lower = {"http_proxy": spec.http_proxy, "https_proxy": spec.http_proxy, "no_proxy": exempt}
+        return ",".join(filter(None, dict.fromkeys([*more, *spec.no_proxy, *own])))
+
+    @property
+    def proxy_environment(self) -> dict[str, str]:
+        if not (proxy := self.spec.http_proxy):
+            return {}
+        lower = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": self.proxy_exemptions()}
         return lower | {name.upper(): value for name, value in lower.items()}
 
     @property

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import tarfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -79,6 +80,14 @@ def read_materials(spec: Spec, given: Given) -> tuple[Materials, list[UsageError
     materials.variables |= spec.vars
     for secret in secrets_in(materials.variables):
         protect(secret)
+    # To Ansible 2 this opens a comment. The other openings are refused for every release.
+    given_to_installer = materials.variables | {"identity_providers": spec.identity_providers}
+    for name, value in {} if spec.release.runs_on_ansible_url else given_to_installer.items():
+        if "{#" in json.dumps(value):
+            text = "must not hold '{#', which the installer would read as a template"
+            problems.append(
+                given.problem(f"vars.{name}" if name in materials.variables else name, text)
+            )
     known = spec.release.installer_variables
     for name in sorted(materials.variables.keys() - known):
         if not name.startswith("ansible_"):

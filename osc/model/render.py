@@ -16,6 +16,8 @@ from osc.model.files import TEMPLATES
 from osc.model.redaction import MASK, masked
 from osc.model.spec import HTPASSWD
 
+_PROXY_VARIABLES = {"openshift_http_proxy", "openshift_https_proxy"}
+_NO_PROXY = "openshift_no_proxy"
 _PLAIN_WORD = re.compile(r"(?!(True|False|None)\b)[A-Za-z/][\w./:=@-]*", re.ASCII)
 
 
@@ -27,6 +29,8 @@ def inventory(
 ) -> str:
     """With nodes that are `joining`, it is for the scale-up playbook."""
     password = cluster.spec.registry_password
+    if cluster.spec.http_proxy or variables.keys() & _PROXY_VARIABLES:
+        variables = _with_exemptions(cluster, variables)
     return _render(
         f"{cluster.spec.release.name}/inventory.j2",
         joining=joining,
@@ -36,6 +40,16 @@ def inventory(
         variables=variables,
         HTPASSWD=HTPASSWD,
     )
+
+
+def _with_exemptions(cluster: Cluster, variables: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The installer's own list leaves out some hosts, such as etcd's."""
+    if _NO_PROXY not in cluster.spec.release.installer_variables:
+        return variables
+    given = variables.get(_NO_PROXY) or ""
+    listed = given if isinstance(given, list) else [given]
+    names = [name.strip() for entry in listed for name in str(entry).split(",")]
+    return {**variables, _NO_PROXY: cluster.proxy_exemptions(*names)}
 
 
 def htpasswd(accounts: Mapping[str, Account]) -> str:

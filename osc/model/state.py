@@ -62,6 +62,7 @@ class State(BaseModel):
     mtu: int = DEFAULT_MTU
     hosts: tuple[Host, ...] = ()
     leaving: tuple[Host, ...] = ()  # nodes that the cluster is shrinking by
+    is_temporary: bool = False  # an image builder or a test, which ends with its command
     verified: bool = False  # the checks have passed since the last phase ran
 
     def cluster(self, spec: Spec, hosts: tuple[Host, ...] | None = None) -> Cluster:
@@ -85,7 +86,8 @@ def parse_state(data: bytes, source: Path, name: str) -> State:
         stored = json.loads(data)
         if stored["format"] > FORMAT:
             raise UsageError(
-                f"A newer osc wrote {source} (format {stored['format']}).", remedy="Upgrade osc."
+                f"A newer osc wrote {source} (format {stored['format']}).",
+                remedy="Upgrade osc. To delete the cluster without, give another --state-dir.",
             )
         if stored["format"] == 1:
             stored |= {"format": FORMAT, "settings": _OF_FORMAT_1 | stored["settings"]}
@@ -120,6 +122,10 @@ class ClusterDirectory:
             return parse_state(self.state_file.read_bytes(), self.state_file, self.name)
         except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as error:
+            raise UnreadableStateError(
+                f"Cannot read {self.state_file}: {error.strerror}."
+            ) from error
 
     def require(self) -> State:
         if state := self.load():
@@ -130,6 +136,14 @@ class ClusterDirectory:
             remedy="Check the name with `osc list`. If another machine made the cluster, "
             f"run `osc export {self.name}` there and `osc import` here.",
         )
+
+    def require_keys(self) -> None:
+        """New ones would be refused by the hosts, or would trust the wrong hosts."""
+        if lost := [path for path in (self.login_key, self.known_hosts) if not path.exists()]:
+            raise UsageError(
+                f"{lost[0]} is gone, so the hosts of {self.name} cannot be reached.",
+                remedy=f"Restore it from a copy, or start afresh after `osc delete {self.name}`.",
+            )
 
     def save(self, state: State) -> None:
         write_private(self.state_file, state.model_dump_json(indent=2) + "\n")

@@ -176,6 +176,8 @@ def _copy(text: str) -> str:
     source, _, destination = _one_line(text).rpartition(":")
     if not source or not destination.startswith("/"):
         raise ValueError(f"{text!r} is not SOURCE:/DESTINATION")
+    if "$" in destination:
+        raise ValueError(f"{destination!r} holds '$', which Ansible would read as a variable")
     return f"{_absolute(Path(source))}:{destination}"
 
 

@@ -1,14 +1,14 @@
 """What follows a command's work on a cluster: its logs kept, and after a failure, a clean-up."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from osc.cloud.marks import Mark
-from osc.cloud.observe import observe
+from osc.cloud.observe import observe_to_delete
 from osc.model.concurrency import overtime
 from osc.model.errors import OscError, Stopped, UsageError
-from osc.model.state import ClusterDirectory
+from osc.model.state import ClusterDirectory, State, stored_names
 from osc.workflows.context import Context
 from osc.workflows.delete import Doomed, dismantle
 from osc.workflows.gather import gather_into
@@ -57,6 +57,25 @@ def removed_afterwards(context: Context, directory: ClusterDirectory) -> Iterato
     _remove(context, directory, keep_logs=False)
 
 
+def remove_abandoned(context: Context) -> list[State]:
+    """Remove the temporary servers of commands that were killed, and return what those knew."""
+    found = []
+    for directory in map(context.directory, stored_names(context.state_dir)):
+        with suppress(UsageError):  # it is in use, or another release's
+            state = directory.load()
+            if (
+                state
+                and state.is_temporary
+                and state.project
+                and state.project.is_same(context.connect().project)
+            ):
+                with directory.lock():
+                    context.report.progress.say(f"Removing {directory.name}, which a run left.")
+                    _remove(context, directory, keep_logs=False)
+                found.append(state)
+    return found
+
+
 def _despite_failure(context: Context, work: Callable[[], object], limit_s: int) -> bool:
     """Return whether it worked. The failure at hand is the one to raise, so this raises none."""
     try:
@@ -80,7 +99,7 @@ def _remove(context: Context, directory: ClusterDirectory, *, keep_logs: bool) -
         return
     try:
         cloud = context.connect()
-        snapshot = observe(cloud).owned_by(Mark(directory.name, state.token))
+        snapshot = observe_to_delete(cloud).owned_by(Mark(directory.name, state.token))
         doomed = Doomed(directory.name, snapshot, directory, state)
         dismantle(cloud, [doomed], context.report, keep_logs=keep_logs)
     except OscError as error:

@@ -1,7 +1,7 @@
 """Builds a candidate base image: boot a builder, bake it, stop it, snapshot it, remove it."""
 
 import itertools
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from osc import __version__
@@ -33,10 +33,12 @@ from osc.model.report import Report
 from osc.model.spec import Spec, random_text
 from osc.model.state import ClusterDirectory, State
 from osc.model.times import stamp
-from osc.workflows.aftermath import attended, removed_afterwards
+from osc.workflows.aftermath import attended, remove_abandoned, removed_afterwards
 from osc.workflows.context import Context
 from osc.workflows.package_source import PackageSource
 from osc.workflows.servers import Order, check_order, fulfil
+
+_FRESH = timedelta(days=1)
 
 
 def build_image(context: Context) -> None:
@@ -54,11 +56,12 @@ def build_image(context: Context) -> None:
     directory, source = context.directory(spec.name), PackageSource(spec, report.progress)
     report.progress.say(f"Builder {spec.name}: a base image for OpenShift {spec.release.name}")
 
+    abandoned = [] if context.dry_run else remove_abandoned(context)
     with report.step("check", "Check the settings and the cloud"):
         require_client()
         executor_for(spec, "").check()
         cloud = context.connect()
-        state = State(project=cloud.project, settings=spec.to_store())
+        state = State(project=cloud.project, settings=spec.to_store(), is_temporary=True)
         facts = {"release": spec.release.name, "hosts": "1", "purpose": BUILDER}
         expires_at = cloud.expiry_after(spec.ttl or context.temporary_ttl_s)
         blueprint = draw(
@@ -78,6 +81,11 @@ def build_image(context: Context) -> None:
     if context.dry_run:
         report.facts["changes"] = order.changes.as_json()
         return
+    digest = baking.digest(spec, materials)
+    if image := _finished_meanwhile(cloud, abandoned, order.site.image, digest):
+        report.progress.say(f"That run had finished {image}.")
+        _announce(image, spec, report)
+        return
     secret = source.secret()
 
     with directory.lock(), removed_afterwards(context, directory), attended(context, directory):
@@ -90,13 +98,26 @@ def build_image(context: Context) -> None:
             server = order.snapshot.get(Kind.SERVER, BUILDER)
             stop_server(cloud, server, spec.boot_timeout)
             image = take_snapshot(cloud, server, _free_name(cloud, spec), report.progress)
-            _certify(cloud, image, spec, order.site.image, baking.digest(spec, materials), packages)
-        report.facts["image"] = {
-            "id": image.id,
-            "name": image.name,
-            "ose_version": spec.ose_version,
-            "distribution": spec.distribution,
-        }
+            _certify(cloud, image, spec, order.site.image, digest, packages, state.token)
+        _announce(image, spec, report)
+
+
+def _announce(image: Image, spec: Spec, report: Report) -> None:
+    release = {"ose_version": spec.ose_version, "distribution": spec.distribution}
+    report.facts["image"] = {"id": image.id, "name": image.name, **release}
+
+
+def _finished_meanwhile(
+    cloud: Cloud, abandoned: list[State], source: Image, digest: str
+) -> Image | None:
+    """The same image, if a build that was killed a short while ago got as far as making it."""
+    tokens = {state.token for state in abandoned}
+    for image in list_images(cloud) if tokens else ():
+        build = image.record(BUILD)
+        is_same = (build.get("source"), build.get("digest")) == (source.id, digest)
+        if is_same and build.get("builder") in tokens and build["at"] > stamp(cloud.now() - _FRESH):
+            return image
+    return None
 
 
 def _bake(
@@ -132,7 +153,13 @@ def _free_name(cloud: Cloud, spec: Spec) -> str:
 
 
 def _certify(
-    cloud: Cloud, image: Image, spec: Spec, source: Image, digest: str, packages: list[str]
+    cloud: Cloud,
+    image: Image,
+    spec: Spec,
+    source: Image,
+    digest: str,
+    packages: list[str],
+    token: str,
 ) -> None:
     """One update turns an unfinished snapshot into a candidate, and drops what it inherited."""
     build = image.new_record(
@@ -142,6 +169,7 @@ def _certify(
         osc=__version__,
         digest=digest,
         at=stamp(cloud.now()),
+        builder=token,
     )
     dropped = dict.fromkeys((METADATA_KEY, TEST, PROMOTION, FORMER_NAME))
     update_image(

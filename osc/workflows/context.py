@@ -34,6 +34,7 @@ class Context:
     dry_run: bool = False
     artifacts: Artifacts | None = None
     deletes_on_failure: bool = False
+    is_trial: bool = False  # its cluster only tests an image
     timeout_s: int = 0  # none, if 0
 
     @property

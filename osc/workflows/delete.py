@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from osc.cloud.connection import Cloud
 from osc.cloud.converge import clear
 from osc.cloud.marks import Mark
-from osc.cloud.observe import observe
+from osc.cloud.observe import observe_to_delete
 from osc.cloud.plan import Changes
 from osc.cloud.remove import LeftoversError
 from osc.cloud.resources import Kind, Snapshot
@@ -52,7 +52,7 @@ def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
             refuse_other_project(directory.name, state, cloud)
         report.facts["project"] = str(cloud.project)
         with report.step("check", "Find what they own" if len(states) > 1 else "Find what it owns"):
-            everything = observe(cloud)
+            everything = observe_to_delete(cloud)
         doomed = [_own(everything, directory, state, report) for directory, state in states.items()]
         if ask and not context.dry_run:
             confirm_deletion(report, doomed)
@@ -91,7 +91,8 @@ def dismantle(
 ) -> None:
     """Remove them all at once. A directory goes only when its cluster has."""
     release_all(doomed, report)
-    everything = Snapshot(tuple(r for one in doomed for r in one.snapshot.resources))
+    unseen = max((one.snapshot.unseen for one in doomed), default="")
+    everything = Snapshot(tuple(r for one in doomed for r in one.snapshot.resources), unseen)
     leftovers = None
     try:
         if names := [one.name for one in doomed if one.snapshot]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from osc.cloud.converge import record_facts
 from osc.cloud.marks import Mark
-from osc.cloud.observe import observe
+from osc.cloud.observe import observe, observe_to_delete
 from osc.cloud.resources import ANCHOR, Kind, Snapshot
 from osc.model.errors import UsageError
 from osc.model.settings import resolve
@@ -38,7 +38,9 @@ def extend(context: Context, name: str) -> None:
 def reap(context: Context, *, ask: bool) -> None:
     report, cloud = context.report, context.connect()
     report.facts |= {"project": str(cloud.project), "clusters": [], "still_subscribed": []}
-    expired = [found for found in observe(cloud).by_owner() if found.has_expired(cloud.now())]
+    expired = [
+        found for found in observe_to_delete(cloud).by_owner() if found.has_expired(cloud.now())
+    ]
     with ExitStack() as locks:
         doomed = [one for found in expired if (one := _claim(context, found, locks))]
         if doomed and ask and not context.dry_run and confirm_deletion(report, doomed):

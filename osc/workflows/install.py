@@ -8,6 +8,7 @@ from osc.hosts.fleet import Fleet, make_contact
 from osc.hosts.phases import INSTALL, PHASES, POST, PREP, Phase
 from osc.hosts.ssh import Ssh
 from osc.model.cluster import Cluster
+from osc.model.concurrency import attempts
 from osc.model.errors import CheckError, InstallerError, OscError, UsageError, raise_together
 from osc.model.materials import Materials
 from osc.model.render import masked_install_files
@@ -63,14 +64,23 @@ class Installation:
             )
             self.context.keep(self.directory.name, {f"rendered/{n}": t for n, t in files.items()})
 
-    def run(self, selection: Selection, before_checks: Callable[[], None] = lambda: None) -> bool:
+    def run(
+        self,
+        selection: Selection,
+        before_checks: Callable[[], None] = lambda: None,
+        *,
+        has_started_servers: bool = False,
+    ) -> bool:
         """Return whether the cluster is complete, and so was verified."""
         with self._ssh() as ssh:
             with self.report.step("connect", "Connect to the hosts") as step:
                 step.changed = make_contact(
                     ssh, self.cluster.spec.boot_timeout, self.report.progress
                 )
-                fleet = self._fleet(ssh)
+                for _ in attempts(self.cluster.spec.boot_timeout * has_started_servers):
+                    if not (fleet := self._fleet(ssh)).unreachable:
+                        break
+                    self.report.progress.doing("waiting for the servers that were started")
                 raise_together(list(fleet.unreachable.values()))
             secret = self.source.secret() if selection.wants(PREP, fleet) else ""
             if selection.wants(INSTALL, fleet):

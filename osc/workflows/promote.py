@@ -13,7 +13,7 @@ from osc.model.report import Report
 from osc.model.settings import resolve
 from osc.model.spec import random_text
 from osc.model.times import stamp
-from osc.workflows.aftermath import removed_afterwards
+from osc.workflows.aftermath import remove_abandoned, removed_afterwards
 from osc.workflows.context import Context
 from osc.workflows.images import describe_images, given_release
 from osc.workflows.install import Selection
@@ -46,6 +46,7 @@ def promote(context: Context, name: str | None, *, skip_test: bool, visibility: 
     if not is_current:
         report.progress.say(f"Promoting {image} to {release.base_image}")
     if not context.dry_run:
+        remove_abandoned(context)
         if needs_test:
             _prove(context, cloud, image, release)
         changed_visibility = visibility and visibility != image.visibility
@@ -153,7 +154,7 @@ def _prove(context: Context, cloud: Cloud, image: Image, release: Release) -> No
     trial = Report(context.report.progress, steps=context.report.steps)
     with removed_afterwards(context, context.directory(name)):
         try:
-            provision(replace(context, report=trial, given=given), Selection())
+            provision(replace(context, report=trial, given=given, is_trial=True), Selection())
         except OscError as error:
             why = "it could not be tested (--skip-test does without)"
             if trial.state == "created":  # else the cloud or the settings failed, not the image

@@ -122,7 +122,7 @@ def _check(
     cloud = context.connect()
     refuse_other_project(spec.name, stored, cloud)
     namesakes = observe(cloud).named(spec.name)
-    state = stored or State(project=cloud.project)
+    state = stored or State(project=cloud.project, is_temporary=context.is_trial)
     hosts = lay_out(spec)
     owner = Mark(
         spec.name, state.token, facts={"release": spec.release.name, "hosts": str(len(hosts))}
@@ -134,6 +134,8 @@ def _check(
         raise UsageError(f"name: {spec.name} is an image builder, not a cluster.")
     if snapshot:
         refuse_changes(spec, state.settings)
+        if state.hosts:
+            context.directory(spec.name).require_keys()
         if spec.ttl and "expires" not in snapshot.facts:
             context.report.progress.say(
                 f"Warning: ttl counts only for a new cluster. Use `osc extend {spec.name}`."
@@ -174,6 +176,9 @@ def _create(order: Order, directory: ClusterDirectory, state: State, context: Co
     directory.save(state)  # the token first: whatever is made next can be traced to this directory
     directory.refusal.unlink(missing_ok=True)
     report.resume = ("provision", f"--name={spec.name}", *["--yes"] * bool(state.leaving))
+    if order.snapshot.facts.get("subscribed") == "yes":
+        dead = [r for r in order.changes.remove if r.kind == Kind.SERVER and r.has_run]
+        report.facts["still_subscribed"] = [{"name": r.name, "reason": "It died."} for r in dead]
     state.hosts = fulfil(order, directory, report, "Create the servers")
     directory.save(state)
     report.cluster, report.state = state.cluster(spec), "created"
@@ -197,7 +202,8 @@ def _install(order: Order, installation: Installation, selection: Selection) -> 
     if order.blueprint.spec.subscribes:
         note(subscribed="yes")  # before any host is, so that a `delete` elsewhere knows
     try:
-        verified = installation.run(selection, before_checks=finish_shrinking)
+        has_started = any(resource.kind == Kind.SERVER for resource in order.changes.mend)
+        verified = installation.run(selection, finish_shrinking, has_started_servers=has_started)
     except UsageError:
         raise
     except OscError:

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,9 +40,9 @@ class Fault:
     hits: int = 0
 
 
-def answer(status, **headers):
+def answer(status, message="injected fault", **headers):
     """The request fails before it takes effect."""
-    body = json.dumps({"error": {"message": "injected fault"}}).encode()
+    body = json.dumps({"error": {"message": message}}).encode()
     return lambda _: (status, {"Content-Type": "application/json", **headers}, body)
 
 
@@ -72,6 +73,7 @@ class Proxy:
     def __init__(self):
         self.requests = []
         self._faults = []
+        self._under_way = 0
         self._lock = threading.Lock()
         proxy = self
 
@@ -81,6 +83,8 @@ class Proxy:
 
             def relay(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                if len(body) < int(self.headers.get("Content-Length", 0)):
+                    raise ConnectionResetError  # osc died while sending
                 reply = proxy._handle(Exchange(self.command, self.path, dict(self.headers), body))
                 if reply is None:
                     self.close_connection = True
@@ -116,6 +120,13 @@ class Proxy:
         )
         return fault
 
+    def settle(self):
+        """Wait for the requests that an osc which has died left under way."""
+        quiet = 0
+        while quiet < 3:
+            time.sleep(0.005)
+            quiet = 0 if self._under_way else quiet + 1
+
     def clear(self):
         self._faults.clear()
         self.requests.clear()
@@ -135,4 +146,9 @@ class Proxy:
             due = [f for f in self._faults if f.hits != f.times and re.search(f.pattern, line)]
             for fault in due[:1]:
                 fault.hits += 1
-        return due[0].action(exchange) if due else exchange.forward()
+            self._under_way += 1
+        try:
+            return due[0].action(exchange) if due else exchange.forward()
+        finally:
+            with self._lock:
+                self._under_way -= 1

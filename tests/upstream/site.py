@@ -175,7 +175,7 @@ def _furnish(files, upstream, home):
     ):
         files.make_directory(directory)
     if not isinstance(release.installer, GitInstaller):
-        for package in ("ansible-1.9.4", "atomic-openshift-utils-3.0.101"):
+        for package in ("ansible-1.9.4", "atomic-openshift-utils-3.0.85"):
             files.write(f"{catalog.RPM_DATABASE}/{package}", "")
         files.link("/usr/bin/ansible-playbook", str(PYTHON2.with_name("ansible-playbook")))
         files.make_directory("/usr/share/ansible")

@@ -172,7 +172,7 @@ PACKAGES = (
             files=playbook_files(_PACKAGED, f"openshift-ansible-{version}-1"),
         )
         for release, name, version in (
-            ("3.1", "atomic-openshift-utils", "3.0.101"),
+            ("3.1", "atomic-openshift-utils", "3.0.85"),
             ("3.2", "atomic-openshift-utils", "3.2.65"),
             ("3.11", "openshift-ansible", "3.11.1159"),
         )

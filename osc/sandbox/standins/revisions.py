@@ -33,13 +33,17 @@ _3_0 = Revision(
     rubies=("2.0",),
     has_native_ha=False,
 )
-_3_1 = Revision("4d5c0f5483640504dbdccae9c13e91d494e8aa17", _WITH_SCALE_UP, rewrites_htpasswd=True)
+_3_1 = Revision("78129174976ee318ec79214f52ab8dd351138be5", _WITH_SCALE_UP)
 _3_2 = replace(
-    _3_1, commit="3e894ed25f311690689bdf1a8bdd39a37e8a8374", ansible=("2.2.",), runs_dnsmasq=True
+    _3_1,
+    commit="3e894ed25f311690689bdf1a8bdd39a37e8a8374",
+    ansible=("2.2.",),
+    runs_dnsmasq=True,
+    rewrites_htpasswd=True,
 )
 REVISIONS = {
     "v3.0.2-2": _3_0,
-    "openshift-ansible-3.0.101-1": _3_1,
+    "openshift-ansible-3.0.85-1": _3_1,
     "openshift-ansible-3.2.65-1": _3_2,
     "openshift-ansible-3.11.1159-1": replace(
         _3_2,
