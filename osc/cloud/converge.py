@@ -11,6 +11,7 @@ from osc.cloud.observe import observe, observe_to_delete
 from osc.cloud.plan import plan, refuse_lost_causes
 from osc.cloud.remove import remove
 from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
+from osc.cloud.rest import list_all
 from osc.cloud.site import Site
 from osc.model.concurrency import attempts, pause
 from osc.model.errors import CloudError
@@ -60,10 +61,8 @@ def _await_servers(cloud: Cloud, blueprint: Blueprint, progress: Progress) -> Sn
     names = {wanted.name for wanted in blueprint.resources if wanted.kind == Kind.SERVER}
     for _ in attempts(timeout_s, first_pause_s=0.3):
         # A listing without details costs the cloud little, and most polls need no more.
-        listing = cloud.list(
-            "servers", lambda: cloud.sdk.compute.servers(details=False, status="BUILD")
-        )
-        late = [server.name for server in listing if server.name in names]
+        listing = list_all(cloud, Kind.SERVER, details=False, status="BUILD")
+        late = [server["name"] for server in listing if server["name"] in names]
         if not late:
             snapshot = observe(cloud).owned_by(blueprint.owner)
             servers = blueprint.without_spared(snapshot).of(Kind.SERVER)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from osc.cloud import rest
 from osc.cloud.blueprint import Blueprint
 from osc.cloud.connection import Cloud
 from osc.cloud.marks import METADATA_KEY
@@ -77,9 +78,9 @@ class Creator:
         made = in_parallel(lambda job: job(), jobs)
         self._have = self._have.plus(resource for resources in made for resource in resources)
 
-    def _create(self, wanted: Wanted, method: Callable[..., Any], **fields: Any) -> Any:
-        action = f"create the {wanted.kind} {wanted.name}"
-        return self._cloud.call(action, lambda: method(**fields), repeatable=False)
+    def _create(self, wanted: Wanted, **fields: Any) -> list[Resource]:
+        what = f"the {wanted.kind} {wanted.name}"
+        return read(wanted.kind, rest.create(self._cloud, wanted.kind, what, fields))
 
     def _mark(self, wanted: Wanted) -> str:
         facts = {**self._owner.facts, "image": self._site.image.id} if wanted.part == ANCHOR else {}
@@ -93,9 +94,7 @@ class Creator:
             raise NameTakenError(self._owner.cluster)
 
     def _group(self, wanted: Wanted) -> list[Resource]:
-        create = self._cloud.sdk.network.create_security_group
-        group = self._create(wanted, create, name=wanted.name, description=self._mark(wanted))
-        return read(Kind.GROUP, [group])
+        return self._create(wanted, name=wanted.name, description=self._mark(wanted))
 
     def _rules(self, wanted: Sequence[Wanted]) -> None:
         anchor = self._have.get(Kind.GROUP, ANCHOR)
@@ -119,10 +118,7 @@ class Creator:
 
         def create(group_id: str) -> None:
             batch = [rule for rule in rules if rule["security_group_id"] == group_id]
-            bulk = self._cloud.sdk.network.create_security_group_rules
-            self._cloud.call(
-                "create security group rules", lambda: list(bulk(batch)), repeatable=False
-            )
+            rest.create(self._cloud, Kind.RULE, "security group rules", batch)
 
         # Neutron takes many rules in one request, but only of one group.
         in_parallel(create, {str(rule["security_group_id"]) for rule in rules})
@@ -133,28 +129,23 @@ class Creator:
                 "name": port.name,
                 "description": self._mark(port),
                 "network_id": self._site.network_id,
-                "security_group_ids": [
+                "security_groups": [
                     *(self._site.security_group_ids[name] for name in port.existing_groups),
                     *(self._have.get(Kind.GROUP, group).id for group in port.groups),
                 ],
             }
             for port in wanted
         ]
-        bulk = self._cloud.sdk.network.create_ports
-        return read(
-            Kind.PORT, self._cloud.call("create ports", lambda: list(bulk(ports)), repeatable=False)
-        )
+        return read(Kind.PORT, rest.create(self._cloud, Kind.PORT, "ports", ports))
 
     def _volume(self, wanted: Wanted) -> list[Resource]:
-        volume = self._create(
+        return self._create(
             wanted,
-            self._cloud.sdk.block_storage.create_volume,
             name=wanted.name,
             size=wanted.size_gb,
             metadata={METADATA_KEY: self._mark(wanted)},
-            **({"image_id": self._site.image.id} if wanted.bootable else {}),
+            **({"imageRef": self._site.image.id} if wanted.bootable else {}),
         )
-        return read(Kind.VOLUME, [volume])
 
     def _await_volumes(self) -> None:
         """Nova takes only volumes that are ready."""
@@ -188,32 +179,30 @@ class Creator:
             for volume in wanted.volumes
         ]
         optional = {"key_name": self._spec.key, "availability_zone": self._spec.availability_zone}
-        if not self._spec.boot_volume_size:
-            optional["image_id"] = self._site.image.id
+        image_id = "" if self._spec.boot_volume_size else self._site.image.id
+        if image_id:
             disks.insert(0, _disk("image", "local", self._site.image.id, bootable=True))
-        self._create(
+        # Nova's answer holds no more than an ID, so it gives no resource.
+        return self._create(
             wanted,
-            self._cloud.sdk.compute.create_server,
             name=wanted.name,
-            flavor_id=self._site.flavor.id,
+            imageRef=image_id,
+            flavorRef=self._site.flavor.id,
             networks=[{"port": self._have.get(Kind.PORT, wanted.part).id}],
-            block_device_mapping=disks,
+            block_device_mapping_v2=disks,
             user_data=user_data,
             metadata={METADATA_KEY: self._mark(wanted), BOOT_KEY: host_key.public},
             **{name: value for name, value in optional.items() if value},
         )
-        return []
 
     def _address(self, wanted: Wanted) -> list[Resource]:
         # Always a new one: two runs that both took the same free address would both succeed.
-        address = self._create(
+        return self._create(
             wanted,
-            self._cloud.sdk.network.create_ip,
             floating_network_id=self._site.external_network_id,
             port_id=self._have.get(Kind.PORT, wanted.part).id,
             description=self._mark(wanted),
         )
-        return read(Kind.ADDRESS, [address])
 
     def _mend(self, resource: Resource) -> list[Resource]:
         sdk = self._cloud.sdk

@@ -7,9 +7,9 @@ about, and counts only on that image.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from osc.cloud.connection import Cloud, RequestError, checked
+from osc.cloud.rest import Fields, list_pages
 from osc.model.releases import System
 
 # image=ID release=3.1 source=ID user=ID osc=VERSION digest=… at=TIME builder=TOKEN
@@ -71,8 +71,8 @@ class Image:
         )
 
 
-def list_images(cloud: Cloud, **filters: str) -> list[Image]:
-    found = cloud.list("images", lambda: cloud.sdk.image.images(limit=1000, **filters))
+def list_images(cloud: Cloud) -> list[Image]:
+    found = list_pages(cloud, "images", "image", "images", "", {"limit": 1000})
     images = (_image(cloud, item) for item in found)
     # An administrator is shown other projects' private images too.
     return [image for image in images if image.is_ours or image.visibility != "private"]
@@ -80,7 +80,10 @@ def list_images(cloud: Cloud, **filters: str) -> list[Image]:
 
 def read_image(cloud: Cloud, image_id: str) -> Image | None:
     try:
-        item = cloud.call(f"read the image {image_id}", lambda: cloud.sdk.image.get_image(image_id))
+        item = cloud.call(
+            f"read the image {image_id}",
+            lambda: checked(cloud.sdk.image.get(f"/images/{image_id}")).json(),
+        )
     except RequestError as error:
         if error.status == 404:
             return None
@@ -112,17 +115,19 @@ def delete_image(cloud: Cloud, image: Image) -> None:
     cloud.call(f"delete the image {image}", lambda: cloud.sdk.image.delete_image(image.id))
 
 
-def _image(cloud: Cloud, item: Any) -> Image:
+def _image(cloud: Cloud, item: Fields) -> Image:
     return Image(
-        id=item.id,
-        name=item.name or "",
-        status=item.status,
-        is_ours=item.owner == cloud.project.id,
-        owner=item.owner or "",
-        created_at=item.created_at,
-        visibility=item.visibility,
-        min_disk_gb=item.min_disk or 0,
-        min_ram_mb=item.min_ram or 0,
-        system=f"{item.os_distro or ''} {item.os_version or ''}",
-        properties=item.properties or {},
+        id=item["id"],
+        name=item["name"] or "",
+        status=item["status"],
+        is_ours=item["owner"] == cloud.project.id,
+        owner=item["owner"] or "",
+        created_at=item["created_at"],
+        visibility=item["visibility"],
+        min_disk_gb=item["min_disk"] or 0,
+        min_ram_mb=item["min_ram"] or 0,
+        system=f"{item.get('os_distro', '')} {item.get('os_version', '')}",
+        properties={
+            name: text for name, text in item.items() if name.startswith(("osc", "image_type"))
+        },
     )

@@ -4,7 +4,7 @@ Several of OpenStack's filters fail open, so marks are matched here and never by
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from ipaddress import ip_address
 from typing import Any
 
@@ -12,6 +12,7 @@ from osc.cloud.blueprint import ANYONE
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.marks import METADATA_KEY, Mark, read_mark
 from osc.cloud.resources import Kind, Resource, Rule, Snapshot
+from osc.cloud.rest import Fields, list_all
 from osc.model.concurrency import in_parallel
 from osc.model.errors import CloudError
 
@@ -42,79 +43,75 @@ def image_users(cloud: Cloud) -> dict[str, list[str]]:
     users: dict[str, set[str]] = defaultdict(set)
     for name, snapshot in observe(cloud, Kind.GROUP).by_cluster().items():
         users[snapshot.facts.get("image", "")].add(name)
-    for server in cloud.list("servers", cloud.sdk.compute.servers):
-        mark = read_mark((server.metadata or {}).get(METADATA_KEY))
-        users[(server.image or {}).get("id") or ""].add(mark.cluster if mark else server.name)
+    for server in list_all(cloud, Kind.SERVER):
+        mark = _mark_of(Kind.SERVER, server)
+        users[(server["image"] or {}).get("id", "")].add(mark.cluster if mark else server["name"])
     return defaultdict(list, {image_id: sorted(names) for image_id, names in users.items()})
 
 
 def _list(cloud: Cloud, kind: Kind) -> list[Resource]:
-    sdk, ours = cloud.sdk, {"project_id": cloud.project.id}  # an administrator sees all projects
-    listings: dict[Kind, Callable[[], Iterable[Any]]] = {
-        Kind.GROUP: lambda: sdk.network.security_groups(**ours),
-        Kind.PORT: lambda: sdk.network.ports(**ours),
-        Kind.ADDRESS: lambda: sdk.network.ips(**ours),
-        Kind.SERVER: lambda: sdk.compute.servers(),
-        Kind.VOLUME: lambda: sdk.block_storage.volumes() if cloud.has_volumes else (),
-    }
+    if kind != Kind.VOLUME:
+        return read(kind, list_all(cloud, kind))
     try:
-        return read(kind, cloud.list(f"{kind}s", listings[kind]))
+        return read(kind, list_all(cloud, kind)) if cloud.has_volumes else []
     except RequestError as error:
-        if kind == Kind.VOLUME:
-            raise UnlistedVolumesError(error.cause) from error
-        raise
+        raise UnlistedVolumesError(error.cause) from error
 
 
-def read(kind: Kind, items: Iterable[Any]) -> list[Resource]:
-    """Turn the SDK's objects into resources, leaving out those with no mark."""
-    resources: list[Resource] = []
-    for item in items:
-        in_metadata = kind in (Kind.SERVER, Kind.VOLUME)
-        text = (item.metadata or {}).get(METADATA_KEY) if in_metadata else item.description
-        if mark := read_mark(text):
-            resources += _READERS[kind](item, mark)
-    return resources
+def read(kind: Kind, items: Iterable[Fields]) -> list[Resource]:
+    """Turn the cloud's answers into resources, leaving out those with no mark."""
+    marked = ((item, _mark_of(kind, item)) for item in items)
+    return [resource for item, mark in marked if mark for resource in _READERS[kind](item, mark)]
 
 
-def _resource(kind: Kind, item: Any, mark: Mark, **fields: Any) -> Resource:
-    return Resource(kind, mark, item.id, item.name, created_at=item.created_at or "", **fields)
+def _mark_of(kind: Kind, item: Fields) -> Mark | None:
+    if kind in (Kind.SERVER, Kind.VOLUME):
+        return read_mark((item.get("metadata") or {}).get(METADATA_KEY))
+    return read_mark(item.get("description"))
 
 
-def _group(group: Any, mark: Mark) -> Iterator[Resource]:
+def _resource(kind: Kind, item: Fields, mark: Mark, **fields: Any) -> Resource:
+    name = item.get("floating_ip_address") or item["name"]
+    created_at = item.get("created_at") or item.get("created") or ""
+    return Resource(kind, mark, item["id"], name, created_at=created_at, **fields)
+
+
+def _group(group: Fields, mark: Mark) -> Iterator[Resource]:
     yield _resource(Kind.GROUP, group, mark)
-    for entry in group.security_group_rules or ():
+    for entry in group["security_group_rules"]:
         if read_mark(entry["description"]):
             source = None if entry["remote_group_id"] else entry["remote_ip_prefix"] or ANYONE
             rule = str(Rule(mark.part, entry["protocol"], entry["port_range_min"], source))
-            yield Resource(Kind.RULE, mark.on(rule), entry["id"], rule, holder_id=group.id)
+            yield Resource(Kind.RULE, mark.on(rule), entry["id"], rule, holder_id=group["id"])
 
 
-def _port(port: Any, mark: Mark) -> Iterator[Resource]:
-    addresses = (fixed["ip_address"] for fixed in port.fixed_ips)
+def _port(port: Fields, mark: Mark) -> Iterator[Resource]:
+    addresses = (fixed["ip_address"] for fixed in port["fixed_ips"])
     address = next((text for text in addresses if ip_address(text).version == 4), "")
-    yield _resource(Kind.PORT, port, mark, address=address, holder_id=port.device_id)
+    yield _resource(Kind.PORT, port, mark, address=address, holder_id=port["device_id"])
 
 
-def _address(ip: Any, mark: Mark) -> Iterator[Resource]:
+def _address(ip: Fields, mark: Mark) -> Iterator[Resource]:
     yield _resource(
-        Kind.ADDRESS, ip, mark, address=ip.floating_ip_address, holder_id=ip.port_id or ""
+        Kind.ADDRESS, ip, mark, address=ip["floating_ip_address"], holder_id=ip["port_id"] or ""
     )
 
 
-def _server(server: Any, mark: Mark) -> Iterator[Resource]:
+def _server(server: Fields, mark: Mark) -> Iterator[Resource]:
+    is_going = server.get("OS-EXT-STS:task_state") == "deleting"
     yield _resource(
         Kind.SERVER,
         server,
         mark,
-        status="deleting" if server.task_state == "deleting" else server.status or "BUILD",
-        has_run=bool(server.launched_at),
-        boot_key=server.metadata.get(BOOT_KEY, ""),
+        status="deleting" if is_going else server["status"] or "BUILD",
+        has_run=bool(server.get("OS-SRV-USG:launched_at")),
+        boot_key=server["metadata"].get(BOOT_KEY, ""),
     )
 
 
-def _volume(volume: Any, mark: Mark) -> Iterator[Resource]:
-    holder_id = next((entry["server_id"] for entry in volume.attachments or ()), "")
-    yield _resource(Kind.VOLUME, volume, mark, status=volume.status, holder_id=holder_id or "")
+def _volume(volume: Fields, mark: Mark) -> Iterator[Resource]:
+    holder_id = next((entry["server_id"] for entry in volume["attachments"]), "")
+    yield _resource(Kind.VOLUME, volume, mark, status=volume["status"], holder_id=holder_id or "")
 
 
 _READERS = {

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.observe import UnlistedVolumesError, observe
 from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot
+from osc.cloud.rest import delete, list_all
 from osc.model.concurrency import attempts, in_parallel
 from osc.model.errors import CloudError
 from osc.model.report import Progress
@@ -82,17 +83,8 @@ class _Removal:
 
     def _ask(self, resource: Resource) -> str:
         """Ask for its removal, and return the reason for a refusal."""
-        sdk = self._cloud.sdk
-        methods = {
-            Kind.SERVER: lambda: sdk.compute.delete_server(resource.id),
-            Kind.ADDRESS: lambda: sdk.network.delete_ip(resource.id),
-            Kind.PORT: lambda: sdk.network.delete_port(resource.id),
-            Kind.VOLUME: lambda: sdk.block_storage.delete_volume(resource.id),
-            Kind.RULE: lambda: sdk.network.delete_security_group_rule(resource.id),
-            Kind.GROUP: lambda: sdk.network.delete_security_group(resource.id),
-        }
         try:
-            self._cloud.call(f"delete the {resource}", methods[resource.kind])
+            delete(self._cloud, resource.kind, f"the {resource}", resource.id)
         except RequestError as error:
             if resource.kind == Kind.GROUP and error.status == 409:
                 return self._users_of(resource) or error.reason
@@ -100,17 +92,12 @@ class _Removal:
         return ""
 
     def _users_of(self, group: Resource) -> str:
-        ports = self._cloud.list(
-            "ports", lambda: self._cloud.sdk.network.ports(project_id=self._cloud.project.id)
-        )
-        users = [f"port {p.name} ({p.id})" for p in ports if group.id in p.security_group_ids]
-        return f"in use by {', '.join(users)}" if users else ""
+        ports = [p for p in list_all(self._cloud, Kind.PORT) if group.id in p["security_groups"]]
+        users = ", ".join("port {name} ({id})".format(**port) for port in ports)
+        return f"in use by {users}" if users else ""
 
     def _server_ids(self) -> set[str]:
-        listing = self._cloud.list(
-            "servers", lambda: self._cloud.sdk.compute.servers(details=False)
-        )
-        return {server.id for server in listing}
+        return {server["id"] for server in list_all(self._cloud, Kind.SERVER, details=False)}
 
     def _await_servers(self, servers: Sequence[Resource]) -> None:
         waiting = [server for server in servers if server.id not in self._left]
