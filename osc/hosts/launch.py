@@ -14,6 +14,11 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
+    import mitogen.core
+    import mitogen.minify
+
+    # Stripping Mitogen's comments anew for each run takes longer than sending them.
+    mitogen.minify.minimize_source = mitogen.core.to_text
     playbook.main()
 
 
