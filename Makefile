@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
+PYTEST := "$(BIN)/pytest" --numprocesses=auto --dist=loadgroup
 
-.PHONY: demo test lint test-real test-upstream golden lock bench clean
+.PHONY: demo test lint test-real test-exhaustive test-upstream faults picture golden lock bench clean
 
 demo: $(READY)  ## Provision, verify and delete a 3.1 cluster in the sandbox
 	PATH="$(BIN):$$PATH" examples/demo.sh
 
 test: $(READY)  ## The tests that need nothing but this checkout
-	"$(BIN)/pytest" -m "not real" --numprocesses=auto --dist=loadfile
+	$(PYTEST) -m "not real and not exhaustive"
 
 lint: $(READY)
 	"$(BIN)/ruff" check
@@ -19,14 +20,24 @@ lint: $(READY)
 
 test-real: $(READY)  ## The tests on real components; installs Debian packages, so it needs root
 	tests/real/install
-	"$(BIN)/pytest" -m real
+	$(PYTEST) -m "real and not exhaustive"
+
+test-exhaustive: $(READY)  ## Those that take too long for every change
+	tests/real/install
+	$(PYTEST) -m exhaustive
+
+faults: $(READY)  ## The figures of docs/reliability.md
+	$(PYTEST) tests/faults -m "not real" -k "every_request or planted"
 
 test-upstream: $(READY)  ## Only those that need the real installer and Origin; see docs/testing.md
 	tests/real/install
 	"$(BIN)/pytest" -m upstream
 
+picture: $(READY)  ## Record the README's terminal run anew
+	PATH="$(BIN):$$PATH" docs/record-picture
+
 golden: $(READY)  ## Rewrite the golden files and the generated reference
-	OSC_UPDATE_GOLDEN=1 "$(BIN)/pytest" tests/test_render.py tests/test_docs.py
+	OSC_UPDATE_GOLDEN=1 "$(BIN)/pytest" tests/test_render.py tests/test_docs.py -k "golden or table or reference"
 
 lock:  ## Needs uv
 	uv pip compile --quiet --universal --python-version=3.11 --all-extras --no-header --no-annotate \

@@ -1,6 +1,8 @@
 ---
 - name: Prepare the hosts
   hosts: all
+  # No host needs another here, so one with a slow mirror or disk holds up only itself.
+  strategy: mitogen_free
   vars_prompt:
     - name: osc_subscription_secret
       prompt: osc secret

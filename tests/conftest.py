@@ -15,6 +15,17 @@ settings.register_profile("osc", derandomize=True, deadline=None, database=None,
 settings.load_profile("osc")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep on one worker the tests that share something that is slow to start."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "lab" in item.fixturenames or parameters.get("cloud") == "lab":
+            item.add_marker(pytest.mark.xdist_group("lab"))
+        elif {"module_sandbox", "kubernetes", "cluster"} & {*item.fixturenames}:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 def pytest_terminal_summary(terminalreporter):
     """The figures of docs/reliability.md."""
     figures = Counter()

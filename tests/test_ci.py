@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.support import proxy as faults
-from tests.support.cli import OSC, ROOT, command_lines, eventually, finish, read_until
+from tests.support.cli import OSC, ROOT, command_lines, eventually, exhaustive, finish, read_until
 
 NO_INSTALL = ("provision", "--no-install", "--name=a", "--num-nodes=1")
 
@@ -201,7 +201,13 @@ def start_example(sandbox):
 
 @pytest.mark.parametrize(
     "moment",
-    [None, "Cluster ci-", "creating servers", "Prepare the hosts...", "Find what they own..."],
+    [
+        None,
+        "Cluster ci-",
+        exhaustive("creating servers"),
+        "Prepare the hosts...",
+        "Find what they own...",
+    ],
 )
 def test_the_example_leaves_its_artifacts_and_nothing_else_whenever_its_time_is_up(sandbox, moment):
     before, script = sandbox.census(), start_example(sandbox)

@@ -1,14 +1,17 @@
 """The manual says what the code does."""
 
+import os
 import re
 
+from osc.cli.main import osc as group
 from osc.model.given import flag_of
 from osc.model.spec import SETTINGS, Spec
-from tests.support.cli import ROOT
+from tests.support.cli import OSC, ROOT, Osc
 from tests.support.golden import assert_matches
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MARKER = "<!-- The table is generated: run `make golden`. -->\n"
+COMMANDS = sorted(name for name, command in group.commands.items() if not command.hidden)
+MARKER = "<!-- The rest is generated: run `make golden`. -->\n"
 
 
 def test_the_table_of_settings_is_the_one_in_the_code():
@@ -30,6 +33,36 @@ def test_the_table_of_settings_is_the_one_in_the_code():
     )
 
 
+def whole_help(osc, command):
+    text = osc(command, "--help", COLUMNS=100).stdout
+    return osc(command, "--help-all", COLUMNS=100).stdout if "--help-all" in text else text
+
+
+def test_each_help_fits_a_screen_and_has_an_example(offline):
+    for command in COMMANDS:
+        text = offline(command, "--help", COLUMNS=80).stdout
+        assert len(text.splitlines()) <= 24, command
+        assert re.search(rf"Examples?: .*osc {command}", text), command
+
+
+def test_the_reference_of_commands_is_their_help(offline):
+    page = ROOT / "docs/commands.md"
+    sections = [
+        f"\n## {command}\n\n```\n{offline(command, '--help', COLUMNS=100).stdout}```\n"
+        for command in COMMANDS
+    ]
+    assert_matches(page, page.read_text().partition(MARKER)[0] + MARKER + "".join(sections))
+
+
+def test_the_first_clusters_commands_work_as_they_are_written(sandbox):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/first-cluster.md").read_text(), re.DOTALL)
+    plain = Osc(sandbox.osc.home, {"PATH": f"{OSC.parent}:{os.defpath}"}, ("bash", "-ec"))
+    said = plain("".join(blocks).replace("osc sandbox down\n", "")).stdout
+    assert "Environment ID: first" in said
+    assert "node3.ose.example.com" in said
+    assert "Deleted first: " in said
+
+
 def test_every_link_leads_somewhere():
     links = [
         (page, link)
@@ -49,5 +82,5 @@ def test_every_flag_in_a_command_line_is_one_of_that_commands(offline):
             )
     assert "--ose-version" in used["provision"]
     for command in filter(used.get, used.keys() - {"sandbox"}):
-        known = set(re.findall(r"--[a-z0-9-]+", offline(command, "--help").stdout))
+        known = set(re.findall(r"--[a-z0-9-]+", whole_help(offline, command)))
         assert used[command] - known - {"--delete", "--version", "--help"} == set(), command

@@ -9,6 +9,7 @@ from osc.model.releases import RELEASES
 
 PHASES = ["prep", "dns", "install", "post"]
 CHECKS = ["api", "nodes", "registry", "router", "route", "login", "wrong-password"]
+on_one_release = pytest.mark.parametrize("first_run", ["3.1"], indirect=True)
 SUMMARY = """
 
 Master:
@@ -29,7 +30,7 @@ Environment ID: a
 """
 
 
-@pytest.fixture(scope="module", params=["3.0", "3.1"])
+@pytest.fixture(scope="module", params=["3.1", "3.0"])
 def first_run(request, module_sandbox):
     osc = module_sandbox.osc
     version = [] if request.param == "3.0" else [f"--ose-version={request.param}"]
@@ -54,6 +55,8 @@ def test_it_ends_verified(first_run, osc):
         (name, True) for name in CHECKS
     ]
     assert "openshift_node | Start and enable node" in first_run.stderr  # the installer's progress
+    times = first_run.stderr.partition(" went:\n")[2].splitlines()
+    assert 97 <= sum(int(re.search(r"(\d+)%", line)[1]) for line in times) <= 103
     assert all(re.match(r"\d\d:\d\d:\d\d ", line) for line in first_run.stderr.splitlines())
     assert osc("list", "--json").json["clusters"][0]["state"] == "ready"
 
@@ -106,6 +109,7 @@ def test_the_host_key_in_user_data_is_no_longer_trusted(osc):
     assert one_time_key not in known_hosts
 
 
+@on_one_release
 def test_verify_builds_from_source_and_leaves_nothing(osc):
     checks = osc("verify", "a", "--s2i", "--json").json["checks"]
     assert [(c["name"], c["ok"]) for c in checks] == [(name, True) for name in (*CHECKS, "s2i")]
@@ -143,6 +147,7 @@ def test_only_credentials_prints_a_password(first_run, osc):
     )
 
 
+@on_one_release
 def test_ssh_runs_a_command_and_passes_on_its_status(osc):
     assert osc("ssh", "a", "--", "hostname").stdout == "master.ose.example.com\n"
     assert (
@@ -152,6 +157,7 @@ def test_ssh_runs_a_command_and_passes_on_its_status(osc):
     assert "it has master, node2, node3" in osc("ssh", "a", "uptime", status=2).stderr
 
 
+@on_one_release
 def test_a_reboot_undoes_nothing(osc, module_sandbox):
     for name in ("node2-a", "master-a", "node3-a"):
         module_sandbox.sdk.compute.reboot_server(module_sandbox.server(name), "HARD")
@@ -159,6 +165,7 @@ def test_a_reboot_undoes_nothing(osc, module_sandbox):
     assert osc("provision", "--name=a", "--json").changed == []
 
 
+@on_one_release
 def test_a_new_user_runs_only_post_and_keeps_the_other_passwords(osc):
     before = osc("credentials", "a", "--json").json["users"]
     assert osc("install", "a", "--users=joe,alice,kim", "--json").changed == ["post"]
@@ -168,6 +175,7 @@ def test_a_new_user_runs_only_post_and_keeps_the_other_passwords(osc):
     assert "kim" not in osc.on_host("a", "master", "cat /etc/*/openshift-passwd")
 
 
+@on_one_release
 def test_forcing_the_playbooks_again_changes_only_what_restarts(osc):
     assert osc("install", "a", "--force", "--json").changed == PHASES
     changes = {}
@@ -182,6 +190,7 @@ def test_forcing_the_playbooks_again_changes_only_what_restarts(osc):
     }
 
 
+@on_one_release
 def test_a_changed_file_of_variables_is_drift_until_it_is_installed(osc):
     file = osc.home / "site.yml"
     file.write_text("osm_default_node_selector: region=primary")

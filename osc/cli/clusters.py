@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 @command("list", shared=CLOUD_OPTIONS, show="list")
 def list_clusters(context: "Context") -> None:
-    """List the project's clusters, whoever made them."""
+    """List the project's clusters, whoever made them.
+
+    \b
+    Example: osc list --json
+    """
     from osc.workflows.listing import list_clusters
 
     list_clusters(context)
@@ -39,6 +43,7 @@ def status(context: "Context", cluster: str, check: bool) -> None:
     "verify",
     settings=("checks", "s2i"),
     shared=("config", "artifacts", *CLOUD_OPTIONS),
+    usual=("s2i", "verify_timeout", "artifacts", "json"),
     show="verify",
 )
 @cluster_argument
@@ -60,7 +65,7 @@ def verify(context: "Context", cluster: str, s2i: bool) -> None:
     "-o", "--output", type=Path, metavar="DIR", help="Default: the artifacts, else right here."
 )
 def gather(context: "Context", cluster: str, output: Path | None) -> None:
-    """Collect journals, configuration, pods, events and consoles.
+    """Collect journals, configuration and consoles.
 
     The bundle is a new directory, without keys or passwords.
 

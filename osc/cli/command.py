@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from osc.cli.help import HEADINGS, HELP_ALL, write_options
 from osc.cli.signals import Signals
 
 if TYPE_CHECKING:
@@ -18,23 +19,6 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 AFTER_DASHES = "osc.after_dashes"
-_HEADINGS = {
-    "cluster": "What to make",
-    "expiry": "When it ends",
-    "executor": "Where Ansible runs",
-    "image_build": "The cloud",
-    "cloud": "The cloud",
-    "hosts": "Hosts of your own",
-    "ssh": "SSH",
-    "ssh_access": "SSH",
-    "openshift": "OpenShift",
-    "site": "The site",
-    "files": "Files to copy",
-    "sources": "Where hosts download from",
-    "waits": "Waiting",
-    "checks": "Waiting",
-    "s2i": "The S2I check",
-}
 _SHARED = {
     "config": click.Option(
         ["--config"], type=Path, metavar="FILE", help="A YAML file of settings."
@@ -78,7 +62,8 @@ CLOUD_OPTIONS = ("os_cloud", "timeout", "state_dir", "json", "debug")
 class Command(click.Command):
     """A command that offers some of the settings, by topic or by name, and some shared options.
 
-    Its callback takes a workflow's Context, and `show` prints the report as text.
+    Its callback takes a workflow's Context, and `show` prints the report as text. Where there
+    are more options than fit a screen, `usual` names those that `--help` shows.
     """
 
     def __init__(
@@ -86,15 +71,16 @@ class Command(click.Command):
         *args: Any,
         shared: Sequence[str],
         settings: Sequence[str] = (),
+        usual: Sequence[str] = (),
         show: str = "",
         takes_command: bool = False,
         aliases: Mapping[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.params += [_SHARED[name] for name in shared]
+        self.params += [_SHARED[name] for name in shared] + [HELP_ALL] * bool(usual)
         self._offered, self._show, self._takes_command = settings, show, takes_command
-        self._aliases = aliases or {}
+        self._aliases, self._usual = aliases or {}, usual
 
     @cached_property
     def _setting_options(self) -> dict[click.Parameter, str]:
@@ -119,22 +105,14 @@ class Command(click.Command):
                     help=setting.describe(default),
                     shell_complete=complete_id if name == "name" else None,
                 )
-                options[option] = _HEADINGS[setting.topic]
+                options[option] = HEADINGS[setting.topic]
         return options
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*self._setting_options, *super().get_params(ctx)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                sections.setdefault(self._setting_options.get(parameter, "Options"), []).append(
-                    record
-                )
-        for heading, records in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl(records)
+        write_options(ctx, formatter, self._setting_options, self._usual)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         self._signals = Signals()

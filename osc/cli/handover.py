@@ -46,7 +46,7 @@ def credentials(
     "-o", "--output", required=True, type=Path, metavar="FILE", help="The file; - for a pipe."
 )
 def export(context: "Context", cluster: str, output: Path) -> None:
-    """Write a cluster's keys and passwords to a file, for another machine.
+    """Write a cluster's secrets, for another machine.
 
     The file is a secret: it gives root on every host.
 

@@ -21,6 +21,7 @@ _PLACEMENT = (
     settings=("ose_version", "distribution", "image_build", *_PLACEMENT, "sources", "waits"),
     shared=_SHARED,
     aliases={"--version": "--ose-version"},
+    usual=("ose_version", "distribution", "source_image", "key", "flavor", "config", "dry_run"),
     show="build",
 )
 def create_base_image(context: "Context") -> None:
@@ -46,6 +47,7 @@ def create_base_image(context: "Context") -> None:
         "checks",
     ),
     shared=_SHARED,
+    usual=("action", "image_name", "ose_version", "skip_test", "dry_run", "json"),
     show="images",
 )
 @click.option(

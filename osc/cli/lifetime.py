@@ -45,7 +45,7 @@ def extend(context: "Context", cluster: str) -> None:
 @command("reap", shared=_SHARED, show="reap")
 @yes_option
 def reap(context: "Context", yes: bool) -> None:
-    """Delete the clusters and image builders that have expired.
+    """Delete expired clusters and image builders.
 
     It needs no local state, so any machine can run it on a schedule.
 

@@ -10,15 +10,15 @@ from typing import Any
 import click
 
 from osc.cli import artifacts as artifact_files
-from osc.cli import image_text, text
 from osc.cli.command import SCHEMA
-from osc.cli.text import View
+from osc.cli.text import VIEWS
+from osc.cli.text.times import time_table
+from osc.cli.text.view import View
 from osc.model.artifacts import Artifacts
 from osc.model.errors import OscError, Stopped
 from osc.model.redaction import redact
 
 __all__ = ["Failure", "View", "keep", "show", "show_traceback"]
-_TEXT_VIEWS = text.VIEWS | {"build": image_text.build, "images": image_text.images}
 _REPORT_IT = "This is a fault in osc. Run it again with --debug, and report it."
 
 
@@ -79,9 +79,9 @@ def keep(
 def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) -> bool:
     """Return whether the reader has all that it wanted."""
     view.failed = failure is not None
-    lines = (
-        [json.dumps(_as_json(view, failure), indent=2)] if as_json else _TEXT_VIEWS[text_view](view)
-    )
+    lines = [json.dumps(_as_json(view, failure), indent=2)] if as_json else VIEWS[text_view](view)
+    for line in time_table(view.report.steps):
+        view.report.progress.say(line)
     if failure:
         with suppress(OSError):
             click.echo(f"{click.style('ERROR:', fg='red', bold=True)} {failure.message}", err=True)

@@ -28,6 +28,7 @@ _force = click.option("--force", is_flag=True, help="Run phases even if they loo
 @command(
     "provision",
     settings=("cluster", "expiry", "cloud", *_SETTINGS),
+    usual=("name", "ose_version", "num_nodes", "key", "ttl", "config", "dry_run"),
     shared=_SHARED,
     show="provision",
 )
@@ -61,6 +62,7 @@ def provision(
 @command(
     "scale",
     settings=("num_nodes", "ssh_access", "waits", "checks", "executor"),
+    usual=("num_nodes", "yes", "dry_run", "os_cloud", "json"),
     shared=("config", "dry_run", "artifacts", *CLOUD_OPTIONS),
     show="provision",
 )
@@ -84,6 +86,7 @@ def scale(context: "Context", cluster: str, yes: bool) -> None:
 @command(
     "install",
     settings=("name", "ose_version", "distribution", "hosts", *_SETTINGS),
+    usual=("ose_version", "master", "nodes", "ssh_user", "actions", "config", "dry_run"),
     shared=_SHARED,
     show="provision",
 )
@@ -91,7 +94,7 @@ def scale(context: "Context", cluster: str, yes: bool) -> None:
 @click.option("-a", "--actions", metavar="PHASES", help="Only these of prep,dns,install,post.")
 @_force
 def install(context: "Context", cluster: str | None, actions: str | None, force: bool) -> None:
-    """Install on hosts of your own; or, given an ID, apply what has changed.
+    """Install on your own hosts, or apply what has changed.
 
     \b
     Examples: osc install -m '10.0.0.5|192.0.2.5' -n '10.0.0.6|192.0.2.6' --ssh-user=cloud-user

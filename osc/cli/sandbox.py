@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def sandbox() -> None:
-    """Rehearse any command on a stand-in cloud on this machine.
+    """Rehearse any command on a stand-in cloud.
 
     \b
     Example: osc sandbox exec -- osc provision --ose-version=3.1

@@ -28,10 +28,11 @@ if TYPE_CHECKING:
         "sources",
     ),
     shared=("config", "state_dir", "json", "debug"),
+    usual=("config", "name", "ose_version", "json"),
     show="validate",
 )
 def validate(context: "Context") -> None:
-    """Check the settings, and print each with where it came from.
+    """Check the settings, and say where each came from.
 
     With the --name of an existing cluster, it also checks that they can be applied to it.
 
@@ -60,11 +61,12 @@ def validate(context: "Context") -> None:
         "registry",
     ),
     shared=("config", "json", "debug"),
+    usual=("ose_version", "master", "nodes", "output", "config"),
     show="render",
 )
 @click.option("-o", "--output", required=True, type=Path, metavar="DIR", help="Where the files go.")
 def render(context: "Context", output: Path) -> None:
-    """Write the inventory, htpasswd and DNS files for given hosts.
+    """Write the inventory, htpasswd and DNS files.
 
     \b
     Example: osc render -v 3.1 -m 10.0.0.5 -n 10.0.0.5,10.0.0.6 -o out

@@ -65,6 +65,7 @@ class Listener:
         self._last_lines: list[str] = []
         self._empty_play = False
         self._unannounced, self._started_at = "", 0.0
+        self._announced: set[str] = set()  # hosts that go at their own pace each start every task
 
     def hear(self, event: Event) -> None:
         if text := redact(event["stdout"]).strip():
@@ -74,6 +75,7 @@ class Listener:
         if kind == "playbook_on_task_start":
             self._unannounced, self._started_at = event["task"], time.monotonic()
         elif kind == "runner_on_ok" and event["changed"]:
+            self._unannounced = event["task"]
             self._announce()
         elif kind == "runner_on_unreachable":
             self._failures[event["host"]] = SshError, f"the connection failed: {event['message']}"
@@ -94,7 +96,8 @@ class Listener:
 
     def _announce(self) -> None:
         """Only tasks that change something or take time: Ansible also starts those it skips."""
-        if self._unannounced:
+        if self._unannounced and self._unannounced not in self._announced:
+            self._announced.add(self._unannounced)
             self._progress.doing(self._unannounced)
         self._unannounced = ""
 

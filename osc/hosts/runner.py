@@ -45,6 +45,7 @@ def environment(directory: Path, ssh_config: Path) -> dict[str, str]:
         "ANSIBLE_STDOUT_CALLBACK": "default",
         "ANSIBLE_RETRY_FILES_ENABLED": "False",
         # That tag is on the check of each role's arguments, which takes a fork for every host.
+        # Only --debug pays for it.
         "ANSIBLE_SKIP_TAGS": ""
         if logging.getLogger("osc").isEnabledFor(logging.DEBUG)
         else "always",

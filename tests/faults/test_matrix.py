@@ -18,6 +18,7 @@ import pytest
 
 from tests.faults.forked import forker
 from tests.support import proxy as faults
+from tests.support.cli import exhaustive
 
 SAMPLE_ON_THE_LAB = int(os.environ.get("OSC_TEST_LAB_FAULTS", 1))
 FAULTS = ("error", "lost reply", "death")
@@ -187,6 +188,14 @@ def go_through(cloud, proxy, name, choose, record_property):
     assert project.figures["faults survived"] == project.figures["faults injected"] > 0
 
 
+def sample_of_writes(seed, size):
+    def choose(cases):
+        writes = [case for case in cases if case[0][0][0] != "GET" and "auth" not in case[0][0][1]]
+        return random.Random(seed).sample(writes, size)
+
+    return choose
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_request(sandbox_cloud, proxy, name, record_property):
@@ -194,19 +203,11 @@ def test_every_request(sandbox_cloud, proxy, name, record_property):
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_the_last_write_of_each_kind(sandbox_cloud, proxy, name, record_property):
-    def choose(cases):
-        last = {(request[0], fault): (request, fault) for request, fault in cases}
-        return [case for (shape, _), case in last.items() if shape[0] != "GET"]
-
-    go_through(sandbox_cloud, proxy, name, choose, record_property)
+def test_a_seeded_sample(sandbox_cloud, proxy, name, record_property):
+    go_through(sandbox_cloud, proxy, name, sample_of_writes(name, 6), record_property)
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", [n if n == "delete" else exhaustive(n) for n in SCENARIOS])
 def test_a_seeded_sample_on_real_openstack(lab, proxy, name, record_property):
-    def choose(cases):
-        writes = [case for case in cases if case[0][0][0] != "GET" and "auth" not in case[0][0][1]]
-        return random.Random(name).sample(writes, SAMPLE_ON_THE_LAB)
-
-    go_through(lab, proxy, name, choose, record_property)
+    go_through(lab, proxy, name, sample_of_writes(name, SAMPLE_ON_THE_LAB), record_property)

@@ -15,6 +15,13 @@ from tests.support.cli import ROOT
 
 CACHE = ROOT / ".cache"  # filled by tests/real/install
 PYTHON2 = CACHE / "python2/bin/python2.7"
+_ANSIBLES = {"3.0": "1.9.4", "3.1": "1.9.4", "3.2": "2.2.3.0", "3.11": "2.9.27"}
+
+
+def old_ansible(release):
+    """The version that runs a release's installer, and what makes PYTHON2 import it."""
+    version = _ANSIBLES[release.version]
+    return version, {"PYTHONPATH": CACHE / f"ansible-{version}", "PYTHONWARNINGS": "ignore"}
 
 
 class Guests:

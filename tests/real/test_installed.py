@@ -17,23 +17,24 @@ def wheel(directory):
     return next(directory.glob("*.whl"))
 
 
-@pytest.mark.parametrize(
-    ("source", "flags"),
-    [(wheel, ["--ose-version=3.1"]), (lambda _: f"git+{ROOT.as_uri()}", [])],
-    ids=["wheel", "git-url"],
-)
-def test_it_provisions_a_verified_cluster(tmp_path, source, flags):
+def test_a_wheel_provisions_a_verified_cluster(tmp_path):
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
     pins = f"--constraint={ROOT / 'requirements.lock'}"
     subprocess.run(
-        [venv / "bin/pip", "install", "-q", "--no-compile", pins, source(tmp_path)], check=True
+        [venv / "bin/pip", "install", "-q", "--no-compile", pins, wheel(tmp_path)], check=True
     )
     osc = Osc(tmp_path, program=(str(venv / "bin/osc"),))
     try:
-        assert (
-            osc("sandbox", "exec", "--", "osc", "provision", "--json", *flags).json["state"]
-            == "ready"
-        )
+        assert osc("sandbox", "exec", "--", "osc", "provision", "--json").json["state"] == "ready"
     finally:
         osc("sandbox", "down")
+
+
+def test_a_git_url_brings_every_file_that_is_not_python(tmp_path):
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
+    subprocess.run([*install, f"--target={tmp_path}", f"git+{ROOT.as_uri()}"], check=True)
+    listing = ["git", "-C", ROOT, "ls-tree", "-r", "--name-only", "HEAD"]
+    tracked = subprocess.check_output([*listing, "osc", "playbooks", "templates"], text=True)
+    paths = [path.removeprefix("osc/") for path in tracked.splitlines()]
+    assert [path for path in paths if not (tmp_path / "osc" / path).is_file()] == []

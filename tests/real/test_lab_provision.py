@@ -9,6 +9,7 @@ from openstack.exceptions import NotFoundException
 
 from osc.sandbox.machines.cloud_init import Instance
 from tests.real.guests import running_guests
+from tests.support.cli import exhaustive
 
 pytestmark = pytest.mark.real
 
@@ -56,7 +57,7 @@ def answer_for_servers(lab, guests):
     watcher.join()
 
 
-@pytest.mark.parametrize("version", ["3.0", "3.1"])
+@pytest.mark.parametrize("version", [exhaustive("3.0"), "3.1"])
 def test_provision_verify_and_delete(lab, guests, proxy, version):
     before, osc = lab.census(), lab.osc.having(**guests)
     command = ("provision", "--name=whole", "--image=centos7", f"--ose-version={version}", "--json")

@@ -1,4 +1,4 @@
-"""Real Ansible 1.9.4, on Python 2.7, reads the rendered inventories."""
+"""Each release's own Ansible, on Python 2.7, reads the rendered inventories."""
 
 import json
 import random
@@ -7,46 +7,87 @@ import subprocess
 import pytest
 
 from osc.model.releases import RELEASES
-from tests.real.guests import PYTHON2
-from tests.test_render import render
+from tests.real.guests import PYTHON2, old_ansible
+from tests.test_render import flags_for, render
 
 pytestmark = pytest.mark.real
 DUMP = """
 import json, sys
-from ansible import __version__, inventory
-from ansible.utils.template import template
-hosts = inventory.Inventory(sys.argv[1])
-variables = dict((h.name, hosts.get_variables(h.name)) for h in hosts.get_hosts("OSEv3"))
-groups = dict((name, hosts.list_hosts(name)) for name in ("masters", "etcd", "nodes"))
-json.dump([__version__, groups, template(".", variables, {})], sys.stdout)
+from ansible import __version__
+path = sys.argv[1]
+if __version__.startswith("1."):
+    from ansible.inventory import Inventory
+    from ansible.utils.template import template
+    hosts = Inventory(path)
+    read = lambda host: template(".", hosts.get_variables(host.name), {})
+else:
+    from ansible.parsing.dataloader import DataLoader
+    from ansible.template import Templar
+    loader = DataLoader()
+    if __version__.startswith("2.2"):
+        from ansible.inventory import Inventory
+        from ansible.vars import VariableManager
+        manager = VariableManager()
+        hosts = Inventory(loader, manager, path)
+        given = lambda host: manager.get_vars(loader, host=host)
+    else:
+        from ansible.inventory.manager import InventoryManager
+        from ansible.vars.manager import VariableManager
+        hosts = InventoryManager(loader, path)
+        given = lambda host: VariableManager(loader, hosts).get_vars(host=host)
+    read = lambda host: Templar(loader).template(given(host))
+variables = dict((host.name, read(host)) for host in hosts.get_hosts("OSEv3"))
+names = ("masters", "etcd", "nodes", "lb")
+groups = dict((name, [host.name for host in hosts.get_hosts(name)]) for name in names)
+json.dump([__version__, groups, variables], sys.stdout)
 """
 
 
-def parsed(osc):
+def parsed(osc, release):
+    wanted, env = old_ansible(release)
     output = subprocess.check_output(
-        [PYTHON2, "-c", DUMP, osc.home / "out/inventory"], env=osc.environment()
+        [PYTHON2, "-c", DUMP, osc.home / "out/inventory"], env=osc.environment(**env)
     )
     version, groups, variables = json.loads(output)
-    assert version == "1.9.4"
+    assert version == wanted
     return groups, variables
 
 
 @pytest.mark.parametrize("release", RELEASES.values(), ids=RELEASES)
 def test_groups_and_variables_have_the_types_that_the_installer_needs(offline, release):
-    render(offline, f"--ose-version={release.version}")
-    groups, variables = parsed(offline)
+    render(offline, *flags_for(release))
+    groups, variables = parsed(offline, release)
     master, *nodes = (f"{name}.ose.example.com" for name in ("master", "node2", "node3"))
-    assert groups == {"masters": [master], "etcd": [master], "nodes": [master, *nodes]}
+    assert groups == {"masters": [master], "etcd": [master], "nodes": [master, *nodes], "lb": []}
     own = variables[master]
-    assert own["openshift_master_identity_providers"][0]["filename"] == release.htpasswd_file
-    assert own["openshift_node_labels"] == {"region": "infra", "zone": "default"}
-    assert own["openshift_schedulable"] is True
-    assert own["oreg_url"] == "registry.access.redhat.com/openshift3/ose-${component}:${version}"
-    assert (own["openshift_ip"], own["openshift_public_hostname"]) == ("127.1.0.5", "127.2.0.5")
+    (provider,) = own["openshift_master_identity_providers"]
+    if release.installs_hosted:
+        assert "filename" not in provider
+        assert own["openshift_master_htpasswd_users"]["joe"].startswith("$2y$")
+        assert own["openshift_release"] == "3.11"
+        assert own["openshift_enable_service_catalog"] in (False, "False")
+    else:
+        assert provider["filename"] == release.htpasswd_file
+        assert own["openshift_node_labels"] == {"region": "infra", "zone": "default"}
+        assert (own["openshift_schedulable"], own["openshift_ip"]) == (True, "127.1.0.5")
+    assert own["oreg_url"] == f"{release.registry}/{release.image_path}${{component}}:${{version}}"
+    assert own["openshift_public_hostname"] == "127.2.0.5"
     assert own["openshift_master_portal_net"] == "172.30.0.0/16"
 
 
-def test_awkward_values_come_out_as_they_went_in(offline):
+@pytest.mark.parametrize("name", ["3.1", "3.2", "3.11"])
+def test_three_masters_are_the_etcd_members_behind_one_balancer(offline, name):
+    render(offline, *flags_for(RELEASES[name], has_three_masters=True))
+    groups, variables = parsed(offline, RELEASES[name])
+    assert (len(groups["masters"]), len(groups["lb"])) == (3, 1)
+    assert groups["etcd"] == groups["masters"]
+    own = variables[groups["masters"][2]]
+    assert own.get("openshift_master_cluster_method", "native") == "native"
+    assert own["openshift_master_cluster_hostname"] == groups["lb"][0]
+
+
+@pytest.mark.parametrize("release", ["3.0", "3.2", "3.11"])
+def test_awkward_values_come_out_as_they_went_in(offline, release):
     chance = random.Random(1)
     pieces = [
         *"#;'\"\\ =[]},:$%é日😀\t\n",
@@ -64,6 +105,6 @@ def test_awkward_values_come_out_as_they_went_in(offline):
     values = [*texts, *([text, {text: [True, None, 7]}] for text in texts[:50])]
     given = {f"v{number}": value for number, value in enumerate(values)}
     (offline.home / "vars.yml").write_text(json.dumps(given, ensure_ascii=False))
-    render(offline, "--vars-from=vars.yml")
-    read = parsed(offline)[1]["node2.ose.example.com"]
+    render(offline, "--vars-from=vars.yml", *flags_for(RELEASES[release]))
+    read = parsed(offline, RELEASES[release])[1]["node2.ose.example.com"]
     assert {name: read.get(name) for name in given} == given

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.real.guests import greeting, real_sshd, running_guests
-from tests.support.cli import eventually
+from tests.support.cli import eventually, exhaustive
 
 pytestmark = pytest.mark.real
 SUDOERS = "Defaults requiretty, !fqdn, secure_path=/usr/sbin:/usr/bin\nadmin ALL=(ALL) {}ALL\n"
@@ -46,7 +46,7 @@ def site(offline, tmp_path):
         yield offline.having(**guests.mirror.settings(), **guests.ports | access), hosts
 
 
-@pytest.mark.parametrize("version", ["3.0", "3.1"])
+@pytest.mark.parametrize("version", ["3.0", exhaustive("3.1")])
 def test_install_as_a_sudo_user(site, version):
     osc, hosts = site
     master, node = hosts

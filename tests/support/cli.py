@@ -9,8 +9,15 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 OSC = Path(sys.executable).with_name("osc")
+
+
+def exhaustive(*values):
+    """A case that CI has no time for."""
+    return pytest.param(*values, marks=pytest.mark.exhaustive)
 
 
 @dataclass

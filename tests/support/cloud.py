@@ -44,15 +44,25 @@ class Cloud:
         return self.osc("provision", *common, *flags, **options)
 
     def census(self):
+        def listed(service, path):  # as plain JSON: the SDK's objects are slow to build
+            items, url = [], path
+            while url:
+                page = service.get(url, raise_exc=True).json()
+                key = path.replace("-", "_")
+                items += page[key]
+                links = {link["rel"]: link["href"] for link in page.get(f"{key}_links", ())}
+                url = page[key] and links.get("next")
+            return items
+
         neutron = self.sdk.network
-        groups = list(neutron.security_groups())
+        groups = listed(neutron, "security-groups")
         found = {
-            "servers": self.sdk.compute.servers(details=False),
-            "volumes": self.sdk.block_storage.volumes(),
-            "ports": neutron.ports(),
-            "addresses": neutron.ips(),
+            "servers": listed(self.sdk.compute, "servers"),
+            "volumes": listed(self.sdk.block_storage, "volumes"),
+            "ports": listed(neutron, "ports"),
+            "addresses": listed(neutron, "floatingips"),
             "groups": groups,
-            "rules": [rule for group in groups for rule in group.security_group_rules],
+            "rules": [rule for group in groups for rule in group["security_group_rules"]],
             "keys": self.sdk.compute.keypairs(),
         }
         return {kind: {item["id"] for item in items} for kind, items in found.items()}

@@ -37,11 +37,14 @@ class Upstream:
 
     @property
     def paths(self):
-        """The installer's repository and Origin's binary, or a skip that says what is missing."""
-        names = ("OSC_TEST_INSTALLER", f"OSC_TEST_ORIGIN_{self.release.replace('.', '_')}")
-        if missing := [name for name in names if not os.environ.get(name)]:
-            pytest.skip(f"needs {' and '.join(missing)}; see docs/testing.md")
-        return [Path(os.environ[name]).absolute() for name in names]
+        """The installer's repository and Origin's binary."""
+        return paths_from("OSC_TEST_INSTALLER", f"OSC_TEST_ORIGIN_{self.release.replace('.', '_')}")
+
+
+def paths_from(*variables):
+    if missing := [name for name in variables if not os.environ.get(name)]:
+        pytest.skip(f"needs {' and '.join(missing)}; see docs/testing.md")
+    return [Path(os.environ[name]).absolute() for name in variables]
 
 
 UPSTREAMS = (

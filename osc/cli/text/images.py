@@ -1,6 +1,7 @@
 """The image commands' reports as lines of text."""
 
-from osc.cli.text import Lines, View, age, planned_changes, still_subscribed, table
+from osc.cli.text.removal import planned_changes, still_subscribed
+from osc.cli.text.view import Lines, View, age, table
 from osc.model.releases import release_name
 
 _VERBS = {"promote": ("promote", "Promoted"), "rollback": ("roll back to", "Rolled back to")}
