@@ -1,5 +1,7 @@
 """What users have stored must open in every later release. Add samples; never edit them."""
 
+import pytest
+
 from tests.support.cli import ROOT
 
 MARK = "osc/1 cluster=kept token=0123456789abcdef part={}"
@@ -10,19 +12,30 @@ def test_a_state_directory_of_format_1_opens_whole(offline):
     stored = osc("credentials", "kept", "--json").json
     assert stored["users"] == {"joe": "an-example"}
     assert [host["public_ip"] for host in stored["hosts"]] == ["127.2.0.1", "127.2.0.2"]
-    assert osc("validate", "--name=kept", "--json").json["spec"]["repos"] == [
-        "http://127.0.0.1/ose"
-    ]
+    spec = osc("validate", "--name=kept", "--json").json["spec"]
+    assert (spec["repos"], spec["registry_volume_size"]) == (["http://127.0.0.1/ose"], 0)
 
 
-def test_marks_of_format_1_are_listed_and_deleted(sandbox_cloud):
+def test_a_state_directory_of_format_2_and_an_export_of_it_open_whole(offline):
+    offline("import", ROOT / "tests/stored/export-1.json")
+    for osc in (offline, offline.having(OSC_STATE_DIR=ROOT / "tests/stored/format-2")):
+        stored = osc("credentials", "kept", "--json").json
+        assert (stored["users"], len(stored["hosts"])) == ({"joe": "an-example"}, 6)
+        spec = osc("validate", "--name=kept", "--json").json["spec"]
+        assert (spec["distribution"], spec["num_masters"]) == ("okd", 3)
+
+
+@pytest.mark.parametrize("is_dated", [False, True])
+def test_marks_of_format_1_are_listed_and_deleted(sandbox_cloud, is_dated):
     cloud, before = sandbox_cloud, sandbox_cloud.census()
     anchor = MARK.format("cluster") + " release=3.1 hosts=2 image=image-1 state=ready"
+    anchor += " owner=a%20b expires=2027-01-01T00:00:00Z" * is_dated
     cloud.sdk.network.create_security_group(name="kept-cluster", description=anchor)
     cloud.sdk.block_storage.create_volume(size=1, metadata={"osc": MARK.format("master/docker")})
     (listed,) = cloud.osc("list", "--json").json["clusters"]
     assert (listed["id"], listed["ose_version"], listed["image_id"]) == ("kept", "3.1", "image-1")
-    cloud.osc("delete", "kept")
+    assert listed["owner"] == ("a b" if is_dated else None)
+    cloud.osc(*["reap"] if is_dated else ["delete", "kept"])
     assert cloud.census() == before
 
 

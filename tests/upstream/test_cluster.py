@@ -198,3 +198,25 @@ def test_the_installer_runs_again_and_a_new_user_logs_in(cluster):
         return result.failed_checks == cluster.expected_failures and result.stdout
 
     assert "joe, alice, sam can log in" in eventually(verified)
+
+
+def test_a_node_is_retired_and_joins_again(cluster):
+    if not cluster.is_real:
+        pytest.skip("the sandbox scales in tests/test_scale.py")
+
+    def node_uid():
+        node = json.loads(cluster.shell("oc get node node2.ose.example.com --output=json"))
+        return node["metadata"]["uid"]
+
+    # Only a cloud's clusters scale, so this sets up by hand what `scale` would find.
+    former, file = node_uid(), cluster.osc.cluster_directory("a") / "state.json"
+    state = json.loads(file.read_text())
+    file.write_text(json.dumps(state | {"leaving": state["hosts"][1:]}))
+    anew = f"systemctl stop {cluster.release.node_service}; rm -r /var/lib/osc/phases/install"
+    cluster.osc.on_host("a", "node2", f"{anew} {cluster.release.config_dir}/node")
+    result = cluster.osc("install", "a", "--verify-timeout=15s", "--json", status=12)
+    assert result.changed[:2] == ["retire", "install"], result.output
+    assert result.failed_checks == NEED_CONTAINERS, result.output
+    assert node_uid() != former
+    ran = cluster.shell("cat /var/lib/osc/installer/run")
+    assert all(playbook in ran for playbook in cluster.release.scale_up_playbooks)

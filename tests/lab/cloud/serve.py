@@ -7,6 +7,7 @@ eventlet.monkey_patch()  # must come before every other import
 
 import datetime
 import logging
+import os
 import socket
 import sys
 import urllib.parse
@@ -21,10 +22,12 @@ REQUEST_LOGS = {
 }
 
 
-def with_request_log(app, service, log_path):
+def with_request_log(app, service, log_path, delay_s):
     """Append "time service method path status" before each response is sent."""
 
     def logged_app(environ, start_response):
+        if delay_s:
+            eventlet.sleep(delay_s)
         # Routing rewrites these, so read them first.
         method, path = environ["REQUEST_METHOD"], urllib.parse.quote(environ["PATH_INFO"])
         if environ.get("QUERY_STRING"):
@@ -57,7 +60,8 @@ def main(service):
     pool = eventlet.GreenPool()
     for interface, listener in listeners.items():
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        logged_app = with_request_log(app, service, REQUEST_LOGS[interface])
+        delay_s = float(os.environ["LAB_DELAY_SECONDS"]) if interface == "public" else 0
+        logged_app = with_request_log(app, service, REQUEST_LOGS[interface], delay_s)
         pool.spawn(eventlet.wsgi.server, listener, logged_app, log_output=False, debug=False)
     layout.ready_file(service).touch()
     pool.waitall()
