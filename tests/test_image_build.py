@@ -6,6 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support import proxy as faults
 from tests.support.cli import OSC, ROOT, finish, read_until
 from tests.test_subscriptions import files_holding, subscribed
@@ -30,6 +32,7 @@ def test_the_originals_whole_procedure_leaves_only_the_images(sandbox):
     assert [path.name for path in sandbox.osc.cluster_directory("").iterdir()] == [".locks"]
 
 
+@pytest.mark.exhaustive
 def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
     osc = sandbox.osc
     subscription = {"OSC_RHSM_USERNAME": "me", "OSC_RHSM_PASSWORD": "s3cret-word", "OSC_REPOS": ""}
@@ -72,6 +75,7 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_failed_or_stopped_build_leaves_no_builder_and_no_image(sandbox, proxy):
     osc, before = sandbox.osc, (sandbox.census(), sandbox.images())
     error = osc("create-base-image", "-v=3.1", f"--repos={osc.env['OSC_REPOS']}x", status=44).stderr
@@ -119,6 +123,7 @@ def test_the_source_image_is_found_only_where_one_fits(sandbox_cloud):
     assert "not a known release" in osc("create-base-image", "-v=3.9", status=2).stderr
 
 
+@pytest.mark.exhaustive
 def test_promote_picks_the_newest_candidate_and_tests_it_once(sandbox, proxy):
     osc, before = sandbox.osc, sandbox.census()
     assert "no candidate" in osc("manage-image", "--action=promote", status=61).stderr

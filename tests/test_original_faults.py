@@ -4,6 +4,8 @@ import shutil
 import sys
 from dataclasses import replace
 
+import pytest
+
 from tests.support.cli import ROOT
 
 
@@ -29,6 +31,7 @@ def test_an_unpinned_installer_fails_the_node_check_and_the_cause_is_named(sandb
     assert "dnsIP: invalid value" in message
 
 
+@pytest.mark.exhaustive
 def test_the_htpasswd_path_of_3_0_fails_the_login_check_and_the_cause_is_named(sandbox):
     derived, copied = "release.htpasswd_file", "'/etc/openshift/openshift-passwd'"
     osc = altered(sandbox.osc, "templates/base/inventory.j2", derived, copied)
@@ -38,6 +41,7 @@ def test_the_htpasswd_path_of_3_0_fails_the_login_check_and_the_cause_is_named(s
     assert sandbox.osc("provision", "--name=a", "--json").changed == ["install", "post"]
 
 
+@pytest.mark.exhaustive
 def test_a_moved_tag_is_refused(sandbox):
     osc = altered(sandbox.osc, "osc/model/releases.py", 'ref="v3.0.2-2"', 'ref="master"')
     assert "master is commit a2dc715e5" in osc("provision", "--num-nodes=1", status=44).stderr

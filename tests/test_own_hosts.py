@@ -85,6 +85,7 @@ def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing
     assert full.run("cat /dev/vdc") == "ext4\n"
 
 
+@pytest.mark.exhaustive
 def test_names_and_external_dns_with_the_records_checked(sandbox, osc):
     master, node = boot(sandbox), boot(sandbox)
     config = osc.home / ".ssh/config"
@@ -123,6 +124,7 @@ def test_names_and_external_dns_with_the_records_checked(sandbox, osc):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_changed_host_key_is_refused_whatever_the_users_settings_say(sandbox, osc):
     master, node = boot(sandbox), boot(sandbox)
     command, config = ("install", *hosts(master, node), "-a=prep"), osc.home / ".ssh/config"
@@ -169,6 +171,7 @@ def test_a_locked_key_fails_at_once_and_works_from_an_agent(sandbox, osc):
             agent.terminate()
 
 
+@pytest.mark.exhaustive
 def test_hosts_that_have_their_own_subscription_need_no_source(sandbox, osc):
     master, node = boot(sandbox), boot(sandbox)
     for host in (master, node):
@@ -190,6 +193,7 @@ def test_root_that_the_image_forbids_is_named(sandbox, osc):
     assert "Please login as the user cloud-user" in error
 
 
+@pytest.mark.exhaustive
 def test_provision_reaches_hosts_and_api_through_a_jump_host(sandbox, osc):
     jump = f"--ssh-jump=cloud-user@{boot(sandbox).public}:{osc.env['OSC_SSH_PORT']}"
     # Their public addresses let this machine in on no port.

@@ -191,6 +191,7 @@ def test_forcing_the_playbooks_again_changes_only_what_restarts(osc):
 
 
 @on_one_release
+@pytest.mark.exhaustive
 def test_a_changed_file_of_variables_is_drift_until_it_is_installed(osc):
     file = osc.home / "site.yml"
     file.write_text("osm_default_node_selector: region=primary")

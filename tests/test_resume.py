@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import command_lines, eventually, finish, read_until
+from tests.support.cli import command_lines, eventually, exhaustive, finish, read_until
 
 HOLD_YUM, FREE_YUM = "touch /run/yum.pid", "rm /run/yum.pid"  # yum waits for its lock
 
@@ -19,6 +19,7 @@ def osc(sandbox):
     return sandbox.osc
 
 
+@pytest.mark.exhaustive
 def test_a_dead_source_fails_prep_at_its_start_and_names_the_setting(osc):
     dead = osc.env["OSC_REPOS"].replace("ose-", "gone-")
     result = osc("install", "a", f"--repos={dead}", status=44)
@@ -43,6 +44,7 @@ def test_a_disk_with_data_is_never_formatted_and_only_its_host_is_prepared_again
     assert "master" not in (osc.cluster_directory("a") / "logs/prep.log").read_text()
 
 
+@pytest.mark.exhaustive
 def test_a_name_server_that_cannot_be_reached_exits_53(osc):
     osc("install", "a", "--actions=prep,dns")
     osc.on_host("a", "node2", "sed -i '1i -A INPUT -j REJECT' /run/iptables")
@@ -52,7 +54,8 @@ def test_a_name_server_that_cannot_be_reached_exits_53(osc):
 
 
 @pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+    ("stop", "status"),
+    [(signal.SIGINT, 130), exhaustive(signal.SIGTERM, 143), exhaustive(signal.SIGKILL, -9)],
 )
 def test_a_signal_during_a_playbook_leaves_no_process(osc, stop, status):
     osc.on_host("a", "node2", HOLD_YUM)
@@ -100,6 +103,7 @@ def test_the_installer_outlives_osc_and_the_next_run_reattaches(osc):
     assert osc.on_host("a", "master", "cat /var/lib/osc/installer/pid") == installer
 
 
+@pytest.mark.exhaustive
 def test_a_reboot_of_the_master_during_the_installer_is_named(osc, sandbox):
     process = start_and_hold_the_installer(osc)
     sandbox.sdk.compute.reboot_server(sandbox.server("master-a"), "HARD")
@@ -110,6 +114,7 @@ def test_a_reboot_of_the_master_during_the_installer_is_named(osc, sandbox):
     assert osc("install", "a", "--json").changed == ["install", "post"]
 
 
+@pytest.mark.exhaustive
 def test_a_server_that_was_lost_is_rebuilt_into_the_cluster(osc, sandbox):
     osc("install", "a")
     sandbox.remove_server("node2-a")  # the name server, too
@@ -117,6 +122,7 @@ def test_a_server_that_was_lost_is_rebuilt_into_the_cluster(osc, sandbox):
     assert osc("provision", "--name=a", "--json").json["state"] == "ready"
 
 
+@pytest.mark.exhaustive
 def test_a_failed_deployment_is_named_and_retried(osc):
     osc("install", "a", "--actions=prep,dns,install")
     # A clash of node selectors stands for any passing cause, such as a slow pull.
@@ -142,7 +148,7 @@ def test_a_host_that_shows_another_key_is_refused(osc):
     assert "another host key" in error
 
 
-@pytest.mark.parametrize("survived", [1, 2, 3])
+@pytest.mark.parametrize("survived", [exhaustive(1), 2, exhaustive(3)])
 def test_death_at_each_step_of_the_host_key_change_is_survived(osc, survived):
     """An `ssh` that kills osc once it has made so many connections to the master."""
     ssh = osc.home / "bin/ssh"

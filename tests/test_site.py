@@ -5,6 +5,8 @@ import json
 import re
 import tarfile
 
+import pytest
+
 from osc.sandbox.standins import pki
 from osc.sandbox.standins.revisions import REVISIONS
 from osc.sandbox.web import fetch
@@ -49,6 +51,7 @@ def test_a_disconnected_site_needs_only_its_own_sources(sandbox):
     assert f"{env['OSC_REGISTRY']}/openshift3/ruby" in streams
 
 
+@pytest.mark.exhaustive
 def test_the_hosts_download_through_the_proxy_and_the_cluster_is_exempt(sandbox, proxy):
     osc, url = sandbox.osc, proxy.env["http_proxy"]
     flags = (f"--http-proxy={url}", "--no-proxy=.corp.test")
@@ -72,6 +75,7 @@ def test_the_hosts_download_through_the_proxy_and_the_cluster_is_exempt(sandbox,
     )
 
 
+@pytest.mark.exhaustive
 def test_files_and_cas_arrive_and_a_change_to_either_is_drift_on_just_their_hosts(sandbox):
     osc, site = sandbox.osc, sandbox.osc.home / "site"
     site.mkdir()
@@ -122,6 +126,7 @@ def test_files_and_cas_arrive_and_a_change_to_either_is_drift_on_just_their_host
     assert "ca.pem: No such file" in osc("status", "a", "--check", status=3).stdout
 
 
+@pytest.mark.exhaustive
 def test_another_identity_provider_replaces_the_users_and_keeps_its_secret(sandbox):
     osc = sandbox.osc
     (osc.home / "osc.yml").write_text(LDAP)

@@ -2,6 +2,8 @@ import json
 import threading
 from pathlib import Path
 
+import pytest
+
 from osc.sandbox.web import fetch
 from tests.support.cli import command_lines
 
@@ -43,6 +45,7 @@ def test_a_password_subscribes_the_hosts_is_seen_nowhere_and_delete_releases_the
     assert subscribed(osc) == []
 
 
+@pytest.mark.exhaustive
 def test_a_registration_that_came_with_the_image_is_neither_used_nor_ended(sandbox):
     osc = sandbox.osc.having(OSC_RHSM_ORG="007", OSC_RHSM_ACTIVATION_KEY="the-key")
     for name in ("prepared", "untouched"):
@@ -65,6 +68,7 @@ def test_a_registration_that_came_with_the_image_is_neither_used_nor_ended(sandb
     assert subscribed(osc) == ["shared"]
 
 
+@pytest.mark.exhaustive
 def test_hosts_that_cannot_be_released_are_listed(sandbox):
     osc = sandbox.osc.having(OSC_RHSM_ORG="007", OSC_RHSM_ACTIVATION_KEY="the-key")
     for name in ("a", "b"):

@@ -28,6 +28,7 @@ LATE = """echo >>"$0.count"
 [ "$(wc -l <"$0.count")" -gt 6 ] || { echo 'connect to host: Connection refused' >&2; exit 255; }"""
 
 
+@pytest.mark.exhaustive
 def test_late_ssh_is_waited_for_on_new_servers_and_on_those_that_were_started(osc, sandbox):
     late = with_ssh(osc, LATE)
     assert late("install", "a", "--json").json["state"] == "ready"
@@ -36,6 +37,7 @@ def test_late_ssh_is_waited_for_on_new_servers_and_on_those_that_were_started(os
     assert "waiting for the servers that were started" in late("provision", "--name=a").stderr
 
 
+@pytest.mark.exhaustive
 def test_ssh_that_drops_during_the_installer_reattaches_to_the_same_one(osc):
     dropping = with_ssh(osc, """case "$*" in *' follow '*) echo $$ >"$0.pid";; esac""")
     process = start_and_hold_the_installer(dropping)

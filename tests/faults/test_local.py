@@ -65,6 +65,7 @@ def test_a_bad_state_directory_stops_provision_before_it_makes_anything_but_not_
     assert sandbox_cloud.census() == before
 
 
+@pytest.mark.exhaustive
 def test_a_full_disk_on_the_hosts_is_named_and_a_rerun_finishes(tmp_path):
     with (
         small_disk(tmp_path / ".local/state/osc", "30m") as (enter, outside),

@@ -6,6 +6,7 @@ import re
 import shlex
 from xml.etree import ElementTree
 
+import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
@@ -96,6 +97,7 @@ def test_into_junit(text):
     assert read == text or not text.isprintable()
 
 
+@pytest.mark.exhaustive
 def test_through_the_playbooks_and_the_hosts_shells(sandbox):
     chance, osc = random.Random(7), sandbox.osc
 

@@ -132,14 +132,17 @@ class _Install:
             "ControlPersist=5",
             "ControlPath=/run/ansible-%h",
         ]
-        command = ["sh", "-ec", script]
+        # As in Ansible, what a task is given is in no process's arguments.
+        module = f"/root/.ansible-module-{host}"
+        call.files.write(module, script, 0o600)
+        command = ["sh", "-ec", 'eval "$(cat)"']
         if variables.get("ansible_become" if self._is_ansible_2 else "ansible_sudo") is True:
             # As in Ansible, a terminal is asked for unless pipelining is on.
             is_piped = call.environment.get("ANSIBLE_SSH_PIPELINING") == "True"
             options.append(f"RequestTTY={'no' if is_piped else 'force'}")
-            command = ["sudo", "-n", "-H", *command]
+            command = ["sudo", "-n", "-H", *(command if is_piped else ["sh", "-ec", script])]
+            module = module if is_piped else "/dev/null"  # a terminal would echo it
         elif variables.get("ansible_ssh_user", "root") != "root":
             return 1, "You need to be root to perform this command."
-        return call.machine.run(
-            shlex.join(["ssh", *(f"-o{o}" for o in options), address, shlex.join(command)])
-        )
+        ssh = shlex.join(["ssh", *(f"-o{o}" for o in options), address, shlex.join(command)])
+        return call.machine.run(f"{ssh} <{shlex.quote(module)}")
