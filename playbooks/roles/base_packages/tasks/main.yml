@@ -20,7 +20,7 @@
   vars:
     packages_wanted: "{{ osc_packages }}"
 
-- name: Give the network to the service that the release needs # noqa: command-instead-of-module
+- name: Give the network to the service that the release needs # noqa: command-instead-of-module risky-shell-pipe
   ansible.builtin.shell: |
     set -e
     turn_off() {

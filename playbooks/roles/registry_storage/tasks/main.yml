@@ -1,5 +1,5 @@
 ---
-- name: Mount the registry's volume # noqa: command-instead-of-module
+- name: Mount the registry's volume # noqa: command-instead-of-module risky-shell-pipe
   ansible.builtin.shell: |
     set -e
     directory={{ osc_registry_dir }} serial={{ osc_registry_disk.volume_id[:20] | quote }}

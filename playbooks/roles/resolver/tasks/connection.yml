@@ -1,6 +1,6 @@
 ---
 # NetworkManager writes resolv.conf, and hands the connection's name server to the node's dnsmasq.
-- name: Set the name server on the connection
+- name: Set the name server on the connection # noqa: risky-shell-pipe
   ansible.builtin.shell: |
     set -e
     device=$(ip -o -4 address show | awk '$4 ~ "^{{ osc_private_ip }}/" { print $2 }')

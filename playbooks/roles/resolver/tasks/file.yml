@@ -1,7 +1,7 @@
 ---
 - name: Write resolv.conf, and keep DHCP from rewriting it
   ansible.builtin.shell: |
-    set -e
+    set -eo pipefail
     for file in /etc/sysconfig/network-scripts/ifcfg-*; do
       if [ ! -f "$file" ] || [ "${file##*-}" = lo ] || grep -qx PEERDNS=no "$file"; then continue; fi
       sed -i -e '$a PEERDNS=no' -e '/^PEERDNS=/d' "$file"
