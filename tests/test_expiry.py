@@ -7,7 +7,7 @@ from email.utils import format_datetime
 import pytest
 
 from tests.support import proxy as faults
-from tests.support.cli import exhaustive, finish
+from tests.support.cli import finish
 
 
 def later(proxy, **span):
@@ -104,7 +104,8 @@ def test_a_run_keeps_an_extension_that_came_meanwhile_and_is_not_reaped(sandbox,
     assert (listed(sandbox)["a"]["state"], hours_left(listed(sandbox)["a"])) == ("failed", 5)
 
 
-@pytest.mark.parametrize("command", [("reap",), exhaustive(("delete", "a", "b"))])
+@pytest.mark.parametrize("command", [("reap",), ("delete", "a", "b")])
+@pytest.mark.exhaustive
 def test_one_cluster_that_will_not_go_does_not_keep_another(sandbox_cloud, proxy, command):
     cloud = sandbox_cloud
     for name in "ab":

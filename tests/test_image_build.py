@@ -100,6 +100,7 @@ def test_a_failed_or_stopped_build_leaves_no_builder_and_no_image(sandbox, proxy
         assert (sandbox.census(), sandbox.images()) == before
 
 
+@pytest.mark.exhaustive
 def test_a_token_that_expires_before_the_snapshot_is_renewed(sandbox, proxy):
     proxy.on("POST .*/action", faults.answer(401))
     assert (

@@ -176,6 +176,7 @@ def test_a_new_user_runs_only_post_and_keeps_the_other_passwords(osc):
 
 
 @on_one_release
+@pytest.mark.exhaustive
 def test_forcing_the_playbooks_again_changes_only_what_restarts(osc):
     assert osc("install", "a", "--force", "--json").changed == PHASES
     changes = {}

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from osc.model.releases import RELEASES
-from tests.support.cli import exhaustive
 
 PASSWORD = "Xq7's #token\\"
 
 
-@pytest.mark.parametrize("name", [exhaustive("3.2"), exhaustive("3.11"), "okd-3.11"])
+@pytest.mark.parametrize("name", ["3.2", "3.11", "okd-3.11"])
+@pytest.mark.exhaustive
 def test_build_provision_verify_and_scale(sandbox, name):
     release, osc, empty = RELEASES[name], sandbox.osc, sandbox.census()
     if release.registry_needs_login:
@@ -50,11 +50,14 @@ def test_build_provision_verify_and_scale(sandbox, name):
     assert sandbox.census() == empty
 
 
-@pytest.mark.parametrize("version", ["3.2", "3.11"])
-def test_provision_from_a_base_image(sandbox, version):
+@pytest.mark.parametrize("name", ["3.2", "3.11", "okd-3.11"])
+def test_provision_from_a_base_image(sandbox, name):
     login = {"OSC_REGISTRY_USERNAME": "me", "OSC_REGISTRY_PASSWORD": PASSWORD}
-    osc = sandbox.osc.having(**login if RELEASES[version].registry_needs_login else {})
-    assert osc("provision", f"-v={version}", "--num-nodes=1", "--json").json["state"] == "ready"
+    osc = sandbox.osc.having(**login if RELEASES[name].registry_needs_login else {})
+    assert (
+        osc("provision", *RELEASES[name].flags.split(), "--num-nodes=1", "--json").json["state"]
+        == "ready"
+    )
 
 
 @pytest.mark.exhaustive

@@ -164,6 +164,7 @@ def test_death_at_each_step_of_the_host_key_change_is_survived(osc, survived):
     assert len((osc.cluster_directory("a") / "known_hosts").read_text().splitlines()) == 2
 
 
+@pytest.mark.exhaustive
 def test_awkward_paths_and_a_users_own_ansible_settings_do_no_harm(sandbox):
     home = sandbox.osc.home / ("100% d'été " * 14)
     home.mkdir()

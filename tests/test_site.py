@@ -31,6 +31,7 @@ def installer_archive(path, ref, *, says_commit=True):
         archive.addfile(playbook, io.BytesIO(commit.encode()))
 
 
+@pytest.mark.exhaustive
 def test_a_disconnected_site_needs_only_its_own_sources(sandbox):
     home, env = sandbox.osc.home, sandbox.osc.env
     (home / "ansible.tgz").write_bytes(fetch(env["OSC_ANSIBLE_URL"].partition("#")[0])[1])

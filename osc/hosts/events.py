@@ -20,6 +20,7 @@ from osc.model.report import Progress
 
 Event = dict[str, Any]
 _NOTICEABLE_S = 1
+_ENDINGS = {f"runner_on_{end}" for end in ("ok", "failed", "skipped", "unreachable")}
 _KEPT_FIELDS = ("task", "role", "host", "ignore_errors", "failures", "dark", "artifact_data")
 # A failure's exit code follows the role that it happened in, else the playbook's own kind.
 _ERROR_OF_ROLE = {
@@ -64,19 +65,20 @@ class Listener:
         self._stats: dict[str, Any] = {}
         self._last_lines: list[str] = []
         self._empty_play = False
-        self._unannounced, self._started_at = "", 0.0
-        self._announced: set[str] = set()  # hosts that go at their own pace each start every task
+        self._running: dict[str, tuple[float, str]] = {}  # by host: since when, and which task
+        self._announced: set[str] = set()
 
     def hear(self, event: Event) -> None:
         if text := redact(event["stdout"]).strip():
             print(text, file=self._log, flush=True)
             self._last_lines = [*self._last_lines[-4:], text]
         kind = event["event"]
-        if kind == "playbook_on_task_start":
-            self._unannounced, self._started_at = event["task"], time.monotonic()
+        if kind in _ENDINGS:
+            self._running.pop(event["host"], None)
+        if kind == "runner_on_start":
+            self._running[event["host"]] = time.monotonic(), event["task"]
         elif kind == "runner_on_ok" and event["changed"]:
-            self._unannounced = event["task"]
-            self._announce()
+            self._announce(event["task"])
         elif kind == "runner_on_unreachable":
             self._failures[event["host"]] = SshError, f"the connection failed: {event['message']}"
         elif kind == "runner_on_failed" and not event.get("ignore_errors"):
@@ -91,15 +93,15 @@ class Listener:
         self._progress.doing(text)
 
     def tick(self) -> None:
-        if time.monotonic() - self._started_at > _NOTICEABLE_S:
-            self._announce()
+        for since, task in [*self._running.values()]:
+            if time.monotonic() - since > _NOTICEABLE_S:
+                self._announce(task)
 
-    def _announce(self) -> None:
-        """Only tasks that change something or take time: Ansible also starts those it skips."""
-        if self._unannounced and self._unannounced not in self._announced:
-            self._announced.add(self._unannounced)
-            self._progress.doing(self._unannounced)
-        self._unannounced = ""
+    def _announce(self, task: str) -> None:
+        """Once, and only tasks that change something or take time: Ansible starts all of them."""
+        if task not in self._announced:
+            self._announced.add(task)
+            self._progress.doing(task)
 
     @property
     def _default_error(self) -> type[OscError]:

@@ -66,6 +66,7 @@ def test_mitogen_too_refuses_a_wrong_host_key(osc):
     assert "On node2.ose.example.com, the connection failed: Host key" in error
 
 
+@pytest.mark.exhaustive
 def test_a_play_whose_group_is_misspelt_is_no_success(osc):
     osc("install", "a", "--actions=prep")
     misspelt = altered(osc, "playbooks/dns.yml", "dns_hosts", "dns_hots")

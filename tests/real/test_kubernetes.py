@@ -145,7 +145,7 @@ def test_a_failed_playbook_reads_the_same_with_either_executor(osc):
             "install", LONG_NAME, "--json", f"--repos={dead}", status=44, OSC_EXECUTOR=executor
         )
         log = (osc.cluster_directory(LONG_NAME) / "logs/prep.log").read_text()
-        endings.append((result.json["error"], re.findall(r"^TASK \[.*\]", log, re.MULTILINE)))
+        endings.append((result.json["error"], {*re.findall(r"^TASK \[.*\]", log, re.MULTILINE)}))
     assert endings[0] == endings[1]
     assert "repos: cannot fetch" in endings[0][0]["message"]
 

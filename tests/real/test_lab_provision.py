@@ -70,6 +70,7 @@ def test_provision_verify_and_delete(lab, guests, proxy, version):
     assert lab.census() == before
 
 
+@pytest.mark.exhaustive
 def test_an_image_built_from_a_promoted_one_is_a_plain_candidate(lab, guests):
     before, osc = lab.census(), lab.osc.having(**guests)
     source = lab.new_image("rhel-7.2", site="lab")

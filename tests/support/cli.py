@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -96,11 +97,15 @@ def finish(process, timeout_s=300):
 
 def read_until(process, text):
     """Read the progress of a running osc until it says this."""
-    seen = ""
-    for line in process.stderr:
-        seen += line
-        if text in line:
-            return
+    seen, limit = "", threading.Timer(240, process.kill)
+    limit.start()
+    try:
+        for line in process.stderr:
+            seen += line
+            if text in line:
+                return
+    finally:
+        limit.cancel()
     raise AssertionError(f"osc ended without saying {text!r}:\n{seen}")
 
 
