@@ -6,7 +6,7 @@ import pytest
 
 from osc.model.releases import RELEASES
 
-PASSWORD = "Xq7's #token\\"
+PASSWORD = "X_q7's #token\\"
 
 
 @pytest.mark.parametrize("name", ["3.2", "3.11", "okd-3.11"])
@@ -31,7 +31,7 @@ def test_build_provision_verify_and_scale(sandbox, name):
     assert osc.on_host("a", "node2", "dig +short master.ose.example.com").startswith("127.")
     osc("status", "a", "--check", OSC_REGISTRY_PASSWORD="")
     kept = "".join(path.read_text() for path in osc.home.glob("out/**/*") if path.is_file())
-    assert "Xq7" not in kept + (osc.cluster_directory("a") / "state.json").read_text()
+    assert "X_q7" not in kept + (osc.cluster_directory("a") / "state.json").read_text()
 
     assert osc("scale", "a", "--num-nodes=2", "--json").changed[-1] == "install"
     assert "node2" not in (osc.cluster_directory("a") / "logs/installer.log").read_text()

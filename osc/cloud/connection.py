@@ -56,8 +56,10 @@ class RequestError(CloudError):
         self.reason = " ".join(re.sub(r"<br ?/>", " ", text).split())[:500]
         # A page's marker is gone when someone has deleted that item since the page before.
         lost_its_page = self.status in (400, 404) and "marker" in self.reason.lower()
+        # The SDK turns some lost connections into its plainest exception.
+        is_unanswered = any(isinstance(e, _UNANSWERED) for e in (error, error.__context__))
         self.passing = not _LASTING.search(self.reason) and (
-            self.status in _PASSING_STATUSES or lost_its_page or isinstance(error, _UNANSWERED)
+            self.status in _PASSING_STATUSES or lost_its_page or is_unanswered
         )
         status = f" (HTTP {self.status})" if self.status and "HTTP" not in self.reason else ""
         super().__init__(f"Could not {action}: {self.reason}{status}")

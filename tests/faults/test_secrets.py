@@ -15,14 +15,14 @@ ose_version: 3.11
 num_nodes: 1
 repos: []
 rhsm_username: me
-rhsm_password: 'Zq1 subscription "#\\ é'
+rhsm_password: 'Z_q_1 subscription "#\\ é'
 registry_username: robot
-registry_password: 'Zq2 registry ''#\\ é'
-users: {joe: 'Zq3 user "''#\\ é', alice: null}
+registry_password: 'Z_q_2 registry ''#\\ é'
+users: {joe: 'Z_q_3 user "''#\\ é', alice: null}
 identity_providers:
   - {name: local, kind: HTPasswdPasswordIdentityProvider}
-  - {name: corp, kind: LDAPPasswordIdentityProvider, bindPassword: 'Zq4 ldap ''#\\ é'}
-vars: {openshift_cloudprovider_openstack_password: 'Zq5 variable ''#\\ é'}
+  - {name: corp, kind: LDAPPasswordIdentityProvider, bindPassword: 'Z_q_4 ldap ''#\\ é'}
+vars: {openshift_cloudprovider_openstack_password: 'Z_q_5 variable ''#\\ é'}
 """
 # Those that osc never learns, and those that it makes.
 UNTOLD = ("a-rehearsal-session-secret", "a-rehearsal-pod-secret", "PRIVATE KEY", "$2y$")
@@ -47,7 +47,7 @@ def test_no_planted_secret_is_found(sandbox, proxy, record_property):
     osc = sandbox.osc.having(OSC_REPOS="", ARTIFACTS=home / "artifacts", **proxy.env)
     clouds = json.loads(Path(osc.env["OS_CLIENT_CONFIG_FILE"]).read_text())
     secrets = [
-        *(f"Zq{number}" for number in range(1, 6)),
+        *(f"Z_q_{number}" for number in range(1, 6)),
         clouds["clouds"]["sandbox"]["auth"]["password"],
     ]
 
@@ -67,7 +67,7 @@ def test_no_planted_secret_is_found(sandbox, proxy, record_property):
     def watch():
         lines = set()
         while not done.wait(0.05):
-            lines.update(line for line in command_lines() if re.search(r"Zq\d", line))
+            lines.update(line for line in command_lines() if re.search(r"Z_q_\d", line))
         seen.extend(lines)
 
     def run(*arguments, status=0, **env):
@@ -76,7 +76,7 @@ def test_no_planted_secret_is_found(sandbox, proxy, record_property):
     proxy.on("", note_request, None)
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
-    config, wrong = "--config=osc.yml", {"OSC_RHSM_PASSWORD": "wrong Zq1"}
+    config, wrong = "--config=osc.yml", {"OSC_RHSM_PASSWORD": "wrong Z_q_1"}
     run("validate", config)
     run("validate", config, "--num-nodes=0", status=2)
     run("create-base-image", config, status=44, **wrong)
@@ -108,7 +108,7 @@ def test_no_planted_secret_is_found(sandbox, proxy, record_property):
             for t in texts_under(host, only_public=True)
             if "/etc/origin/" not in t.partition(":")[0]
         ]
-    assert "Zq1" not in "".join(texts_under(state)), "the subscription's password is never stored"
+    assert "Z_q_1" not in "".join(texts_under(state)), "the subscription's password is never stored"
     run("delete", "a")
     done.set()
     watcher.join()

@@ -197,7 +197,13 @@ def test_missing_rights_are_refused_before_anything_is_made(osc):
 
 def test_a_job_reaches_hosts_of_the_users_own_without_the_users_key(osc):
     created = osc(
-        "provision", "--no-install", "--name=c", "--num-nodes=1", "--key=sandbox", "--json"
+        "provision",
+        "--no-install",
+        "--name=c",
+        "--num-nodes=1",
+        "--key=sandbox",
+        "--json",
+        OSC_REGISTRY_VOLUME_SIZE=0,
     )
     master, node = (f"{host['private_ip']}|{host['public_ip']}" for host in created.json["hosts"])
     result = without_cloud(osc)(
