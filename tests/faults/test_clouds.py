@@ -44,8 +44,19 @@ def cut_short(exchange):
         ("DELETE .*/security-groups", faults.answer(409), 2),
         ("DELETE .*/ports", faults.answer(401), 1),
         ("GET .*/volumes/detail", faults.edit_reply('"available"', '"creating"'), 5),
+        ("GET .*/quotas/", faults.lose_reply, 2),
     ],
-    ids=["429", "409", "503", "cut-short", "lost-marker", "409-delete", "401", "slow-volume"],
+    ids=[
+        "429",
+        "409",
+        "503",
+        "cut-short",
+        "lost-marker",
+        "409-delete",
+        "401",
+        "slow-volume",
+        "quota",
+    ],
 )
 def test_a_passing_fault_is_ridden_out(cloud, osc, proxy, pattern, fault, times):
     before, injected = cloud.census(), proxy.on(pattern, fault, times)
