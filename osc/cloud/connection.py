@@ -31,7 +31,8 @@ _RETRIES = {409: 2, 429: len(_RETRY_PAUSES_S)}
 _USUAL_RETRIES = 4
 _LONGEST_RETRY_AFTER_S = 60
 _PASSING_STATUSES = (409, 429, 500, 502, 503, 504)
-_LASTING = re.compile("quota|no more ip addresses|certificate.verify.failed", re.IGNORECASE)
+# Not the word in a URL, which a lost connection's message quotes.
+_LASTING = re.compile("(?<!/)quota|no more ip addresses|certificate.verify.failed", re.IGNORECASE)
 _FAILURES = (sdk.SDKException, keystone.ClientException, requests.RequestException)
 _UNANSWERED = (
     keystone.RetriableConnectionFailure,
@@ -56,10 +57,8 @@ class RequestError(CloudError):
         self.reason = " ".join(re.sub(r"<br ?/>", " ", text).split())[:500]
         # A page's marker is gone when someone has deleted that item since the page before.
         lost_its_page = self.status in (400, 404) and "marker" in self.reason.lower()
-        # The SDK turns some lost connections into its plainest exception.
-        is_unanswered = any(isinstance(e, _UNANSWERED) for e in (error, error.__context__))
         self.passing = not _LASTING.search(self.reason) and (
-            self.status in _PASSING_STATUSES or lost_its_page or is_unanswered
+            self.status in _PASSING_STATUSES or lost_its_page or isinstance(error, _UNANSWERED)
         )
         status = f" (HTTP {self.status})" if self.status and "HTTP" not in self.reason else ""
         super().__init__(f"Could not {action}: {self.reason}{status}")
