@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import openstack
 from timing import interleaved, show, timed
 
 OPENSTACK = sys.argv[1]
@@ -72,6 +71,8 @@ def many_servers():
 
 
 def a_busy_project():
+    import openstack  # last, since a child starts with the memory of its parent
+
     glance, made = openstack.connect().image, 0
     for clusters in (1, 50):
         for number in range(made, clusters):

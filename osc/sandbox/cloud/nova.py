@@ -140,6 +140,8 @@ class Nova:
             metadata=fields.get("metadata", {}),
             image={"id": fields["imageRef"]} if fields.get("imageRef") else "",
             key_name=fields.get("key_name"),
+            flavor={"id": flavor["id"], "original_name": flavor["name"]},
+            addresses={},
             _flavor=flavor,
             _image=dict(image),
             _port=port,
