@@ -9,12 +9,15 @@
   hosts: master_hosts[0]
   any_errors_fatal: true
   tasks:
-    - name: Add the registry, the router and the examples
+    - name: Add the registry and the router
       ansible.builtin.include_role:
-        name: "{{ role }}"
-      loop: "{{ ['hosted', 'examples'] if osc_adds_hosted else [] }}"
-      loop_control:
-        loop_var: role
+        name: hosted
+      when: osc_adds_hosted
+
+    - name: Add the examples
+      ansible.builtin.include_role:
+        name: examples
+      when: osc_adds_hosted
 
 - name: Hand over to the checks
   hosts: all

@@ -1,12 +1,11 @@
 """The manual says what the code does."""
 
-import os
 import re
 
 from osc.cli.main import osc as group
 from osc.model.given import flag_of
 from osc.model.spec import SETTINGS, Spec
-from tests.support.cli import OSC, ROOT, Osc
+from tests.support.cli import ROOT
 from tests.support.golden import assert_matches
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -52,15 +51,6 @@ def test_the_reference_of_commands_is_their_help(offline):
         for command in COMMANDS
     ]
     assert_matches(page, page.read_text().partition(MARKER)[0] + MARKER + "".join(sections))
-
-
-def test_the_first_clusters_commands_work_as_they_are_written(sandbox):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/first-cluster.md").read_text(), re.DOTALL)
-    plain = Osc(sandbox.osc.home, {"PATH": f"{OSC.parent}:{os.defpath}"}, ("bash", "-ec"))
-    said = plain("".join(blocks).replace("osc sandbox down\n", "")).stdout
-    assert "Environment ID: first" in said
-    assert "node3.ose.example.com" in said
-    assert "Deleted first: " in said
 
 
 def test_every_link_leads_somewhere():

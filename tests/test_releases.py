@@ -50,14 +50,9 @@ def test_build_provision_verify_and_scale(sandbox, name):
     assert sandbox.census() == empty
 
 
-@pytest.mark.parametrize("name", ["3.2", "3.11", "okd-3.11"])
-def test_provision_from_a_base_image(sandbox, name):
-    login = {"OSC_REGISTRY_USERNAME": "me", "OSC_REGISTRY_PASSWORD": PASSWORD}
-    osc = sandbox.osc.having(**login if RELEASES[name].registry_needs_login else {})
-    assert (
-        osc("provision", *RELEASES[name].flags.split(), "--num-nodes=1", "--json").json["state"]
-        == "ready"
-    )
+def test_3_2_from_its_base_image(sandbox):
+    """The manual's own commands do this for the releases after it."""
+    assert sandbox.osc("provision", "-v=3.2", "--num-nodes=1", "--json").json["state"] == "ready"
 
 
 @pytest.mark.exhaustive

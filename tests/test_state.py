@@ -97,6 +97,7 @@ def test_a_damaged_state_stops_provision_but_not_delete(cloud):
     assert "is damaged" in cloud.create("a", status=2).stderr
     cloud.osc("delete", "a")
     assert cloud.census() == before
+    assert [path for path in file.parents[1].rglob("*") if path.is_file()] == []
 
 
 def test_a_cluster_of_another_project_is_refused(cloud, tmp_path_factory):

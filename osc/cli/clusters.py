@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import AFTER_DASHES, CLOUD_OPTIONS, cluster_argument, command
+from osc.cli.command import AFTER_DASHES, command
+from osc.cli.options import CLOUD_OPTIONS, cluster_argument
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context

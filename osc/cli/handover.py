@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import cluster_argument, command
+from osc.cli.command import command
+from osc.cli.options import cluster_argument
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context

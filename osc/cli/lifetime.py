@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import CLOUD_OPTIONS, cluster_argument, command, complete_id, yes_option
+from osc.cli.command import command
+from osc.cli.options import CLOUD_OPTIONS, cluster_argument, complete_id, yes_option
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context

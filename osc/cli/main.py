@@ -9,7 +9,6 @@ import click
 
 from osc import __version__
 from osc.cli import clusters, handover, images, lifetime, provision, sandbox, settings, worker
-from osc.cli.command import fail
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -46,8 +45,9 @@ def main() -> None:
         error.show()
         status = error.exit_code
     except click.UsageError as error:
-        path = error.ctx.command_path if error.ctx else "osc"
-        status = fail(error.format_message(), f"See `{path} --help`.", "--json" in sys.argv)
+        from osc.cli.output import show_bad_usage
+
+        status = show_bad_usage(error, as_json="--json" in sys.argv)
     except click.Abort:
         status = 130
     with suppress(OSError):

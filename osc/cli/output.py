@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from osc.cli import artifacts as artifact_files
-from osc.cli.command import SCHEMA
 from osc.cli.text import VIEWS
 from osc.cli.text.times import time_table
 from osc.cli.text.view import View
@@ -18,7 +17,7 @@ from osc.model.artifacts import Artifacts
 from osc.model.errors import OscError, Stopped
 from osc.model.redaction import redact
 
-__all__ = ["Failure", "View", "keep", "show", "show_traceback"]
+SCHEMA = 1
 _REPORT_IT = "This is a fault in osc. Run it again with --debug, and report it."
 
 
@@ -57,6 +56,25 @@ class Failure:
             report.state = "failed"
         return failure
 
+    def show(self) -> None:
+        with suppress(OSError):
+            click.echo(f"{click.style('ERROR:', fg='red', bold=True)} {self.message}", err=True)
+            if self.remedy:
+                click.echo(self.remedy, err=True)
+
+    def as_json(self) -> dict[str, str]:
+        return {"kind": self.kind, "message": self.message, "remedy": self.remedy}
+
+
+def show_bad_usage(error: click.UsageError, *, as_json: bool) -> int:
+    """For what was found before any command could start."""
+    path = error.ctx.command_path if error.ctx else "osc"
+    failure = Failure("usage", error.format_message(), f"See `{path} --help`.", 2)
+    failure.show()
+    if as_json:
+        click.echo(json.dumps({"schema": SCHEMA, "error": failure.as_json()}, indent=2))
+    return failure.exit_code
+
 
 def show_traceback(error: BaseException) -> None:
     click.echo(redact("".join(traceback.format_exception(error))), err=True)
@@ -83,10 +101,7 @@ def show(view: View, text_view: str, failure: Failure | None, *, as_json: bool) 
     for line in time_table(view.report.steps):
         view.report.progress.say(line)
     if failure:
-        with suppress(OSError):
-            click.echo(f"{click.style('ERROR:', fg='red', bold=True)} {failure.message}", err=True)
-            if failure.remedy:
-                click.echo(failure.remedy, err=True)
+        failure.show()
     try:
         for line in lines:
             click.echo(line)
@@ -121,9 +136,5 @@ def _as_json(view: View, failure: Failure | None) -> dict[str, Any]:
         ]
     result |= report.facts
     if failure:
-        result["error"] = {
-            "kind": failure.kind,
-            "message": failure.message,
-            "remedy": failure.remedy,
-        }
+        result["error"] = failure.as_json()
     return result

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from osc.cli.command import CLOUD_OPTIONS, cluster_argument, command, complete_id
+from osc.cli.command import command
+from osc.cli.options import CLOUD_OPTIONS, cluster_argument, complete_id
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
@@ -48,7 +49,7 @@ def provision(
     Example: osc provision --num-nodes=2 --key=KEY --ose-version=3.1
     """
     from osc.workflows.delete import delete
-    from osc.workflows.install import Selection
+    from osc.workflows.installation import Selection
     from osc.workflows.provision import provision
 
     if doomed is not None:
@@ -75,7 +76,7 @@ def scale(context: "Context", cluster: str, yes: bool) -> None:
     Example: osc scale team-a --num-nodes=5
     """
     from osc.model.errors import UsageError
-    from osc.workflows.install import Selection
+    from osc.workflows.installation import Selection
     from osc.workflows.provision import provision
 
     if not context.given.settings.get("num_nodes"):
@@ -100,27 +101,10 @@ def install(context: "Context", cluster: str | None, actions: str | None, force:
     Examples: osc install -m '10.0.0.5|192.0.2.5' -n '10.0.0.6|192.0.2.6' --ssh-user=cloud-user
               osc install team-a --users=joe,alice,sam
     """
-    from osc.model.errors import UsageError
-    from osc.workflows.install import Selection
+    from osc.workflows.install import install
+    from osc.workflows.installation import Selection
 
-    selection = Selection.of(actions, force)
-    if cluster is None and not context.given.settings.get("master"):
-        cluster = context.given.settings.get("name")
-        if not cluster:
-            raise UsageError(
-                "Give a cluster's ID, or --master and --nodes.", remedy="See `osc install --help`."
-            )
-    state = None if cluster is None else context.directory(cluster).load()
-    if cluster is not None and (
-        state.project if state else not context.given.settings.get("master")
-    ):
-        from osc.workflows.provision import provision
-
-        provision(context, selection, existing=cluster, may_resize=False)
-    else:
-        from osc.workflows.brought_hosts import install_on_hosts
-
-        install_on_hosts(context, selection, cluster)
+    install(context, Selection.of(actions, force), cluster)
 
 
 COMMANDS = (provision, scale, install)

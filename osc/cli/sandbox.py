@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from osc.cli.command import default_state_dir
+from osc.cli.options import state_dir_of
 
 if TYPE_CHECKING:
     from osc.sandbox.control import Sandbox
@@ -34,7 +34,7 @@ def _with_sandbox(function: Callable[..., None]) -> Callable[..., int]:
         # Inside a rehearsal, OSC_STATE_DIR is the sandbox's own, and no place to look for it.
         inherited = os.environ.get(HOME_VARIABLE) or os.environ.get("OSC_STATE_DIR")
         try:
-            function(Sandbox(Path(state_dir or inherited or default_state_dir())), **arguments)
+            function(Sandbox(state_dir_of(state_dir or inherited)), **arguments)
         except (SandboxError, OSError) as error:
             click.echo(f"ERROR: {error}", err=True)
             return 2

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from osc.cli.command import command
+from osc.cli.help import HEADINGS
 
 if TYPE_CHECKING:
     from osc.workflows.context import Context
@@ -14,19 +15,7 @@ if TYPE_CHECKING:
 
 @command(
     "validate",
-    settings=(
-        "cluster",
-        "expiry",
-        "executor",
-        "cloud",
-        "hosts",
-        "ssh",
-        "ssh_access",
-        "openshift",
-        "site",
-        "files",
-        "sources",
-    ),
+    settings=tuple(HEADINGS),
     shared=("config", "state_dir", "json", "debug"),
     usual=("config", "name", "ose_version", "json"),
     show="validate",

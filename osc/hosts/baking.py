@@ -6,15 +6,13 @@ import json
 from typing import Any
 
 from osc.hosts import downloads
-from osc.hosts.phases import playbook_digest
 from osc.hosts.playbook import Playbooks, Run
+from osc.hosts.recipes import playbook_digest
 from osc.hosts.subscriptions import system_name
 from osc.model.cluster import Cluster
 from osc.model.errors import raise_together
 from osc.model.materials import Materials
 from osc.model.spec import Spec
-
-_ROLES = ("site", "sources", "base_packages", "packages", "installer_source", "bake", "seal")
 
 
 def bake(cluster: Cluster, materials: Materials, playbooks: Playbooks, secret: str) -> list[str]:
@@ -35,9 +33,7 @@ def bake(cluster: Cluster, materials: Materials, playbooks: Playbooks, secret: s
 
 def digest(spec: Spec, materials: Materials) -> str:
     """The same for two images exactly if the same recipe built them."""
-    recipe = json.dumps(
-        [playbook_digest("image", _ROLES), _variables(spec, materials)], sort_keys=True
-    )
+    recipe = json.dumps([playbook_digest("image"), _variables(spec, materials)], sort_keys=True)
     return hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
 

@@ -10,8 +10,8 @@ from osc.hosts.installer import LOG
 from osc.hosts.ssh import Ssh
 from osc.hosts.transcript import without_dumps
 from osc.model.cluster import Cluster, Host, Role
+from osc.model.randomness import random_text
 from osc.model.redaction import MASK, masked
-from osc.model.spec import random_text
 
 _PATIENCE_S = 30
 _COMMAND_S = 15

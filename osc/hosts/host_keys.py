@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from osc.hosts.ssh import Ssh, UnreachableError
 from osc.model.cluster import Host
 from osc.model.concurrency import attempts
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import SshError
 from osc.model.files import write_private
-from osc.model.state import ClusterDirectory
 
 _KEY = "/etc/ssh/ssh_host_ecdsa_key"
 _NEXT = "/etc/ssh/osc_next_host_key"

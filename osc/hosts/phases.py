@@ -1,6 +1,5 @@
 """The phases of an install, and whether a host still needs each."""
 
-import functools
 import hashlib
 import hmac
 import json
@@ -11,16 +10,15 @@ from typing import Any
 from osc.hosts import phase_inputs
 from osc.hosts.phase_inputs import UNDIGESTED, Inputs
 from osc.hosts.playbook import Run
+from osc.hosts.recipes import playbook_digest
 from osc.hosts.records import Digests
 from osc.model.cluster import Cluster, Host, Role
-from osc.model.files import PLAYBOOKS
 
 
 @dataclass(frozen=True)
 class Phase:
     name: str
     title: str
-    roles: tuple[str, ...]
     build: Callable[[Inputs], Run]
     # The first host with this role takes part in every run, and alone answers for the files.
     lead: Role | None = None
@@ -56,25 +54,12 @@ class Phase:
             checksum = hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
             files.setdefault(path.partition("/")[0], {})[path] = checksum
         files.pop(UNDIGESTED, None)
-        shared = digested({"playbook": playbook_digest(self.name, self.roles), **common.variables})
+        shared = digested({"playbook": playbook_digest(self.name), **common.variables})
         lead, of_lead = self.lead_of(cluster), digested({**common.causes, **files})
         return {
             host: shared | digested(own) | (of_lead if lead in (host, None) else {})
             for host, own in run.hosts.items()
         }
-
-
-@functools.cache
-def playbook_digest(playbook: str, roles: tuple[str, ...]) -> str:
-    paths = [path for role in roles for path in (PLAYBOOKS / "roles" / role).rglob("*")]
-    digest = hashlib.sha256()
-    for path in [
-        PLAYBOOKS / f"{playbook}.yml",
-        PLAYBOOKS / "group_vars/all.yml",
-        *sorted(filter(lambda p: p.is_file(), paths)),
-    ]:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 def drift(wanted: Digests, recorded: Digests | None) -> list[str] | None:
@@ -84,27 +69,11 @@ def drift(wanted: Digests, recorded: Digests | None) -> list[str] | None:
     return sorted(name for name in {*wanted, *recorded} if wanted.get(name) != recorded.get(name))
 
 
-PREP = Phase(
-    "prep",
-    "Prepare the hosts",
-    (
-        "site", "sources", "hostname", "base_packages", "copies", "packages", "firewall",
-        "docker_storage", "registry_storage",
-    ),
-    phase_inputs.prep,
-)  # fmt: skip
-DNS = Phase(
-    "dns",
-    "Set up DNS",
-    ("name_server", "packages", "firewall", "resolver"),
-    phase_inputs.dns,
-    lead=Role.DNS,
-    names_every_node=True,
-)
+PREP = Phase("prep", "Prepare the hosts", phase_inputs.prep)
+DNS = Phase("dns", "Set up DNS", phase_inputs.dns, lead=Role.DNS, names_every_node=True)
 INSTALL = Phase(
     "install",
     "Run the installer",
-    ("installer_source", "packages", "installer_access", "installer"),
     phase_inputs.install,
     lead=Role.MASTER,
     runs_on_all=True,
@@ -113,7 +82,6 @@ INSTALL = Phase(
 POST = Phase(
     "post",
     "Add users, registry and router",
-    ("users", "hosted", "examples"),
     phase_inputs.post,
     lead=Role.MASTER,
     runs_on_all=True,

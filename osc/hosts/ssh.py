@@ -17,9 +17,9 @@ from osc.hosts.scratch import Scratch
 from osc.hosts.ssh_config import SshConfig
 from osc.model.cluster import Host
 from osc.model.concurrency import in_parallel, pause
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import OscError, SshError, UsageError, raise_together
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory
 
 Value = TypeVar("Value")
 log = logging.getLogger(__name__)

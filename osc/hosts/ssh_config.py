@@ -11,9 +11,9 @@ from pathlib import Path
 
 from osc.model.cluster import Host
 from osc.model.concurrency import in_parallel
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import UsageError
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory
 
 # In ssh's configuration the first value of an option wins.
 UNATTENDED = """\

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import bcrypt
 
 from osc.model.concurrency import in_parallel
+from osc.model.randomness import random_text
 from osc.model.redaction import protect
-from osc.model.spec import Spec, random_text
+from osc.model.spec import Spec
 
 _PASSWORD_LENGTH = 16
 _BCRYPT_ROUNDS = 10

@@ -1,6 +1,6 @@
 """Names a cluster's hosts and gives them their roles, from its settings alone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from osc.model.cluster import Host, Role
@@ -23,6 +23,12 @@ def lay_out(spec: Spec) -> tuple[Host, ...]:
     )
     typed = [*masters, *nodes, *etcd_only, *filter(None, (spec.load_balancer, spec.name_server))]
     return tuple(_brought(spec, host, text) for host, text in zip(hosts, typed, strict=True))
+
+
+def nodes_to_hold(names: Iterable[str]) -> int:
+    """The least `num_nodes` at which a cluster in the cloud has all these hosts."""
+    numbers = [int(name.removeprefix("node")) for name in names if name.startswith("node")]
+    return max([2, *numbers]) - 1
 
 
 def _lay_out(

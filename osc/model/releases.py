@@ -58,9 +58,7 @@ class Release:
     public_repos: tuple[str, ...] = ()  # the defaults of `repos` and `repo_keys`
     public_keys: tuple[str, ...] = ()
     packages: tuple[str, ...]
-    excluded_packages: tuple[
-        str, ...
-    ]  # the extras repo has moved on to versions that it cannot use
+    excluded_packages: tuple[str, ...]  # versions in the extras repo that are too new for it
     runs_dnsmasq: bool  # on every node, which then needs NetworkManager and has no room for BIND
 
     # The installer
@@ -96,6 +94,11 @@ class Release:
     def name(self) -> str:
         """As marks, images and templates know it."""
         return release_name(self.version, self.distribution)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Those that pick it."""
+        return {"ose_version": self.version, "distribution": self.distribution}
 
     @property
     def flags(self) -> str:

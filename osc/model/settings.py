@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from osc.model import rules
 from osc.model.errors import UsageError, raise_together
 from osc.model.given import Given, suggestion
+from osc.model.randomness import random_text
 from osc.model.redaction import protect
-from osc.model.spec import SETTINGS, Spec, random_text
+from osc.model.spec import SETTINGS, Spec
 
 
 def checked_id(text: str) -> str:

@@ -1,7 +1,5 @@
 """The settings. A field's flag, environment variable, file key and help all come from here."""
 
-import secrets
-import string
 from dataclasses import dataclass
 from ipaddress import IPv4Network
 from typing import Annotated, Any, Literal, Self
@@ -38,10 +36,6 @@ class Setting:
         if default and "Default" not in self.help and len(shown) < 30 and default is not True:
             return f"{self.help} Default: {shown}."
         return self.help
-
-
-def random_text(length: int) -> str:
-    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(length))
 
 
 class Spec(BaseModel):

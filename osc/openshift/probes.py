@@ -9,8 +9,8 @@ import urllib3
 
 from osc.model.cluster import Role
 from osc.model.errors import SshError
+from osc.model.randomness import random_text
 from osc.model.redaction import protect
-from osc.model.spec import random_text
 from osc.openshift.api import Api, FailedError, NotYetError, describe, path_of
 
 REGISTRY = "docker-registry"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from osc.model.spec import random_text
+from osc.model.randomness import random_text
 from osc.openshift import probes
 from osc.openshift.api import Api, FailedError, NotYetError, describe, path_of
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from osc.hosts.ssh import Ssh
 from osc.model import kubeconfig
 from osc.model.errors import CheckError, UsageError
+from osc.model.secret_files import place_for_secret, write_secret
 from osc.openshift.api import Api, FailedError, NotYetError
 from osc.openshift.probes import logs_in
 from osc.workflows.context import Context
@@ -44,10 +45,8 @@ def write_kubeconfig(context: Context, name: str, path: Path, user: str | None) 
                 raise CheckError(
                     f"Could not log in: {error}", remedy=f"Run `osc verify {name}`."
                 ) from error
-    path = context.place_for_secret("--kubeconfig", path)
-    context.write_secret(
-        path, kubeconfig.with_login(path, cluster, directory.ca.read_text(), user, proof)
-    )
+    path = place_for_secret("--kubeconfig", path)
+    write_secret(path, kubeconfig.with_login(path, cluster, directory.ca.read_text(), user, proof))
     context.report.facts |= {"kubeconfig": str(path), "user": user}
 
 

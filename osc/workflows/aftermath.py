@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from osc.cloud.marks import Mark
 from osc.cloud.observe import observe_to_delete
 from osc.model.concurrency import overtime
+from osc.model.directory import ClusterDirectory, stored_names
 from osc.model.errors import OscError, Stopped, UsageError
-from osc.model.state import ClusterDirectory, State, stored_names
+from osc.model.state import State
 from osc.workflows.context import Context
 from osc.workflows.delete import Doomed, dismantle
 from osc.workflows.gather import gather_into
+from osc.workflows.ownership import own_part
 
 _GATHER_S = 60
 _DELETE_S = 900
@@ -99,7 +100,7 @@ def _remove(context: Context, directory: ClusterDirectory, *, keep_logs: bool) -
         return
     try:
         cloud = context.connect()
-        snapshot = observe_to_delete(cloud).owned_by(Mark(directory.name, state.token))
+        snapshot = own_part(observe_to_delete(cloud), directory.name, state)
         doomed = Doomed(directory.name, snapshot, directory, state)
         dismantle(cloud, [doomed], context.report, keep_logs=keep_logs)
     except OscError as error:

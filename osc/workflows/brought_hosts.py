@@ -7,13 +7,14 @@ from osc.hosts.executors import executor_for
 from osc.hosts.preflight import preflight
 from osc.hosts.ssh import Ssh
 from osc.model.credentials import accounts_for
+from osc.model.directory import ClusterDirectory, stored_names
 from osc.model.errors import OscError, UsageError, raise_together
 from osc.model.layout import lay_out
 from osc.model.settings import cluster_name, examine, refuse_changes
-from osc.model.state import ClusterDirectory, State, stored_names
+from osc.model.state import State
 from osc.workflows.aftermath import attended
 from osc.workflows.context import Context
-from osc.workflows.install import Installation, Selection
+from osc.workflows.installation import Installation, Selection
 from osc.workflows.package_source import PackageSource
 
 

@@ -28,10 +28,12 @@ from osc.hosts.fleet import make_contact
 from osc.hosts.playbook import Playbooks
 from osc.hosts.ssh import Ssh, require_client
 from osc.model.cluster import Cluster, Host
+from osc.model.directory import ClusterDirectory
 from osc.model.materials import Materials, prepare
+from osc.model.randomness import random_text
 from osc.model.report import Report
-from osc.model.spec import Spec, random_text
-from osc.model.state import ClusterDirectory, State
+from osc.model.spec import Spec
+from osc.model.state import State
 from osc.model.times import stamp
 from osc.workflows.aftermath import attended, remove_abandoned, removed_afterwards
 from osc.workflows.context import Context
@@ -103,8 +105,7 @@ def build_image(context: Context) -> None:
 
 
 def _announce(image: Image, spec: Spec, report: Report) -> None:
-    release = {"ose_version": spec.ose_version, "distribution": spec.distribution}
-    report.facts["image"] = {"id": image.id, "name": image.name, **release}
+    report.facts["image"] = {"id": image.id, "name": image.name, **spec.release.settings}
 
 
 def _finished_meanwhile(

@@ -1,6 +1,5 @@
 """What every workflow is given."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from osc.model.artifacts import Artifacts, write_public
 from osc.model.cluster import Cluster
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import UsageError
-from osc.model.files import write_private
 from osc.model.given import Given
 from osc.model.materials import Materials, prepare
 from osc.model.report import Report
 from osc.model.settings import checked_id, resolve
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory, State
+from osc.model.state import State
 
 if TYPE_CHECKING:
     from osc.cloud.connection import Cloud
@@ -80,25 +79,8 @@ class Context:
             self.report.progress.say(f"Warning: the artifacts are not complete: {error}")
 
     def keep_logs_of(self, cluster: str, directory: ClusterDirectory | None) -> None:
-        logs = directory.logs.glob("*.log") if directory and self.artifacts else ()
-        self.keep(cluster, {f"logs/{log.name}": log.read_text("utf-8", "replace") for log in logs})
-
-    def place_for_secret(self, flag: str, path: Path) -> Path:
-        path = path.expanduser()
-        if path.exists() and not path.is_file():
-            raise UsageError(f"{flag}: {path} is not a plain file.")
-        if (artifacts := os.environ.get("ARTIFACTS")) and Artifacts(Path(artifacts)).holds(path):
-            raise UsageError(
-                f"{flag}: {path} would be a secret among the artifacts in {artifacts}.",
-                remedy="Name a file outside that directory.",
-            )
-        return path
-
-    def write_secret(self, path: Path, text: str) -> None:
-        try:
-            write_private(path.resolve(), text)
-        except OSError as error:
-            raise UsageError(f"Cannot write {path}: {error.strerror}.") from error
+        logs = directory.read_logs() if directory and self.artifacts else {}
+        self.keep(cluster, {f"logs/{name}": text for name, text in logs.items()})
 
     def connect(self) -> "Cloud":
         return self._cloud
@@ -108,11 +90,3 @@ class Context:
         from osc.cloud.connection import Cloud  # slow to import, and not every command needs it
 
         return Cloud(self.os_cloud)
-
-
-def refuse_other_project(name: str, state: State | None, cloud: "Cloud") -> None:
-    if state and state.project and not state.project.is_same(cloud.project):
-        raise UsageError(
-            f"{name} lives in {state.project}, but the credentials are for {cloud.project}.",
-            remedy="Use that project's credentials, or another --state-dir.",
-        )

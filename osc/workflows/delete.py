@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from osc.cloud.connection import Cloud
 from osc.cloud.converge import clear
-from osc.cloud.marks import Mark
 from osc.cloud.observe import observe_to_delete
 from osc.cloud.plan import Changes
 from osc.cloud.remove import LeftoversError
@@ -15,12 +14,14 @@ from osc.cloud.snapshots import remove_unfinished_images
 from osc.hosts.ssh import Ssh
 from osc.hosts.subscriptions import release_subscriptions
 from osc.model.concurrency import in_parallel
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import UsageError
 from osc.model.given import Given
 from osc.model.report import Report
 from osc.model.settings import resolve
-from osc.model.state import ClusterDirectory, State, UnreadableStateError
-from osc.workflows.context import Context, refuse_other_project
+from osc.model.state import State
+from osc.workflows.context import Context
+from osc.workflows.ownership import own_part, refuse_other_project
 
 
 @dataclass
@@ -40,7 +41,7 @@ def delete(context: Context, names: Sequence[str], *, ask: bool) -> None:
     with ExitStack() as locks:
         for directory in () if context.dry_run else directories:
             locks.enter_context(directory.lock(if_writable=True))
-        states = {directory: readable_state(directory) for directory in directories}
+        states = {directory: directory.load_if_readable() for directory in directories}
         report.facts |= {"clusters": [], "still_subscribed": []}
         for directory in [d for d, state in states.items() if state and not state.project]:
             _forget(directory, context, ask=ask)
@@ -128,13 +129,6 @@ def release_all(doomed: Sequence[Doomed], report: Report) -> None:
                 report.facts.setdefault("still_subscribed", []).extend(left)
 
 
-def readable_state(directory: ClusterDirectory) -> State | None:
-    try:
-        return directory.load()
-    except UnreadableStateError:
-        return None
-
-
 def _forget(directory: ClusterDirectory, context: Context, *, ask: bool) -> None:
     """Hosts that the user brought are not osc's to remove."""
     if not context.dry_run:
@@ -157,12 +151,9 @@ def _own(
     everything: Snapshot, directory: ClusterDirectory, state: State | None, report: Report
 ) -> Doomed:
     """A namesake is someone else's if this machine has another token, or was refused the name."""
-    own = named = everything.named(directory.name)
-    if state:
-        own = named.owned_by(Mark(directory.name, state.token))
-    elif directory.refusal.exists():
-        own = Snapshot()
-    if own != named:
+    was_refused = not state and directory.refusal.exists()
+    own = Snapshot() if was_refused else own_part(everything, directory.name, state)
+    if own.resources != everything.named(directory.name).resources:
         report.progress.say(
             f"Another cluster named {directory.name} was made from another state directory. "
             "It is left alone; deleting that name once more would remove it."

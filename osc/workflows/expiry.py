@@ -3,14 +3,14 @@
 from contextlib import ExitStack
 
 from osc.cloud.converge import record_facts
-from osc.cloud.marks import Mark
 from osc.cloud.observe import observe, observe_to_delete
 from osc.cloud.resources import ANCHOR, Kind, Snapshot
+from osc.model.directory import BusyError
 from osc.model.errors import UsageError
 from osc.model.settings import resolve
-from osc.model.state import BusyError
-from osc.workflows.context import Context, refuse_other_project
-from osc.workflows.delete import Doomed, confirm_deletion, delete_all, readable_state
+from osc.workflows.context import Context
+from osc.workflows.delete import Doomed, confirm_deletion, delete_all
+from osc.workflows.ownership import NoSuchClusterError, observe_own
 
 
 def extend(context: Context, name: str) -> None:
@@ -18,17 +18,13 @@ def extend(context: Context, name: str) -> None:
     if not context.given.settings.get("ttl"):
         raise UsageError("ttl: needed.", remedy="Give --ttl=8h, or --ttl=never.")
     ttl_s = resolve(context.given.about("expiry")).ttl
-    state = readable_state(context.directory(name))
+    state = context.directory(name).load_if_readable()
     if state and not state.project:
         raise UsageError(f"{name} is on hosts of your own, which never expire.")
     cloud = context.connect()
-    refuse_other_project(name, state, cloud)
-    groups = observe(cloud, Kind.GROUP).named(name)
-    groups = groups.owned_by(Mark(name, state.token)) if state else groups
+    groups = observe_own(cloud, name, state, Kind.GROUP)
     if not groups.find(Kind.GROUP, ANCHOR):
-        raise UsageError(
-            f"There is no cluster named {name} in {cloud.project}.", remedy="See `osc list`."
-        )
+        raise NoSuchClusterError(name, cloud)
     expires_at = cloud.expiry_after(ttl_s)
     if not context.dry_run:
         record_facts(cloud, groups, expires=expires_at)
@@ -56,7 +52,7 @@ def reap(context: Context, *, ask: bool) -> None:
 
 def _claim(context: Context, snapshot: Snapshot, locks: ExitStack) -> Doomed | None:
     directory = context.directory(snapshot.owner.cluster)
-    state = readable_state(directory)
+    state = directory.load_if_readable()
     if not (state and state.token == snapshot.owner.token):
         return Doomed(directory.name, snapshot)  # any directory of that name is another cluster's
     try:

@@ -6,29 +6,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from osc.cloud.evidence import server_evidence
-from osc.cloud.marks import Mark
-from osc.cloud.observe import observe
 from osc.cloud.resources import Kind
 from osc.hosts.evidence import host_evidence
 from osc.hosts.ssh import Ssh, try_each
 from osc.model.artifacts import write_public
 from osc.model.cluster import Host
 from osc.model.concurrency import in_parallel
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import OscError, UsageError
 from osc.model.materials import read_materials
 from osc.model.settings import resolve
-from osc.model.state import ClusterDirectory, State
-from osc.workflows.context import Context, refuse_other_project
-from osc.workflows.delete import readable_state
+from osc.model.state import State
+from osc.workflows.context import Context
+from osc.workflows.ownership import NoSuchClusterError, observe_own
 
 
 def gather(context: Context, name: str, output: Path | None) -> None:
     directory = context.directory(name)
-    if not (readable_state(directory) or observe(context.connect(), Kind.GROUP).named(name)):
-        raise UsageError(
-            f"There is no cluster named {name} in {context.connect().project}.",
-            remedy="See `osc list`.",
-        )
+    if not (directory.load_if_readable() or observe_own(context.connect(), name, None, Kind.GROUP)):
+        raise NoSuchClusterError(name, context.connect())
     context.report.facts["id"] = name
     folder = context.artifacts.folder(name) if context.artifacts else Path()
     gather_into(context, directory, output or folder)
@@ -36,7 +32,7 @@ def gather(context: Context, name: str, output: Path | None) -> None:
 
 def gather_into(context: Context, directory: ClusterDirectory, parent: Path) -> None:
     """Make a new bundle under `parent`. What cannot be had costs a line in its summary."""
-    report, state = context.report, readable_state(directory)
+    report, state = context.report, directory.load_if_readable()
     with report.step("gather", "Gather diagnostics") as step:
         step.changed = True
         bundle = _Bundle(parent, directory.name)
@@ -59,8 +55,7 @@ def gather_into(context: Context, directory: ClusterDirectory, parent: Path) -> 
             raise
         finally:
             bundle.summarise()
-        for log in directory.logs.glob("*.log"):
-            bundle.add("logs", {log.name: log.read_text("utf-8", "replace")})
+        bundle.add("logs", directory.read_logs())
 
 
 class _Bundle:
@@ -84,9 +79,7 @@ def _from_the_cloud(context: Context, name: str, state: State | None, bundle: _B
     if state and not state.project:
         return
     cloud = context.connect()
-    refuse_other_project(name, state, cloud)
-    found = observe(cloud, Kind.SERVER).named(name)
-    servers = (found.owned_by(Mark(name, state.token)) if state else found).of(Kind.SERVER)
+    servers = observe_own(cloud, name, state, Kind.SERVER).of(Kind.SERVER)
     evidence = in_parallel(lambda server: server_evidence(cloud, server), servers)
     for server, (files, problems) in zip(servers, evidence, strict=True):
         bundle.add(server.part, files)

@@ -7,10 +7,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import UsageError
 from osc.model.files import write_private
+from osc.model.secret_files import place_for_secret, write_secret
 from osc.model.settings_file import read_bytes
-from osc.model.state import ClusterDirectory, parse_state
+from osc.model.state import parse_state
 from osc.workflows.context import Context
 
 STREAM = Path("-")
@@ -29,7 +31,7 @@ def export_cluster(context: Context, name: str, output: Path) -> None:
     with directory.lock(if_writable=True):
         text = _Export(id=name, files=_contents(directory)).model_dump_json(indent=2) + "\n"
     if output != STREAM:
-        context.write_secret(context.place_for_secret("--output", output), text)
+        write_secret(place_for_secret("--output", output), text)
     elif sys.stdout.isatty():
         raise UsageError("--output: an export is a secret, and standard output is a terminal.")
     else:

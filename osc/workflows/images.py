@@ -73,8 +73,7 @@ def _describe(image: Image, release: Release, state: str, users: list[str]) -> d
     return {
         "id": image.id,
         "name": image.name,
-        "ose_version": release.version,
-        "distribution": release.distribution,
+        **release.settings,
         "state": state,
         "created_at": image.created_at,
         "test": image.record(TEST).get("result"),

@@ -17,15 +17,17 @@ from osc.hosts.executors import executor_for
 from osc.hosts.host_keys import HostKeys
 from osc.hosts.ssh import require_client
 from osc.model.credentials import accounts_for
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import CloudError, OscError, UsageError
 from osc.model.files import write_private
 from osc.model.layout import lay_out
 from osc.model.settings import cluster_name, refuse_changes
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory, State
+from osc.model.state import State
 from osc.workflows.aftermath import attended
-from osc.workflows.context import Context, refuse_other_project
-from osc.workflows.install import Installation, Selection
+from osc.workflows.context import Context
+from osc.workflows.installation import Installation, Selection
+from osc.workflows.ownership import refuse_other_project
 from osc.workflows.package_source import PackageSource
 from osc.workflows.servers import Order, check_order, fulfil
 from osc.workflows.shrink import confirm_leaving, leaving_nodes, remove_leavers

@@ -11,9 +11,9 @@ from osc.cloud.resources import Snapshot
 from osc.cloud.site import FindImage, Site, survey
 from osc.hosts.host_keys import HostKeys
 from osc.model.cluster import Host
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import OscError, raise_together
 from osc.model.report import Report
-from osc.model.state import ClusterDirectory
 
 
 @dataclass

@@ -6,11 +6,12 @@ from osc.cloud.blueprint import draw
 from osc.cloud.remove import remove
 from osc.cloud.resources import Kind, Snapshot
 from osc.model.cluster import Host
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import UsageError
-from osc.model.layout import lay_out
+from osc.model.layout import lay_out, nodes_to_hold
 from osc.model.report import Report
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory, State
+from osc.model.state import State
 from osc.workflows.delete import Doomed, release_all
 from osc.workflows.servers import Order
 
@@ -19,9 +20,9 @@ def leaving_nodes(spec: Spec, state: State, snapshot: Snapshot) -> tuple[Host, .
     """Those that have a server, and those that the cluster may know though their server is gone."""
     staying = {host.name for host in lay_out(spec)}
     leaving = {h.name: h for h in (*state.leaving, *state.hosts) if h.name not in staying}
-    numbers = [int(s.part[4:]) for s in snapshot.of(Kind.SERVER) if s.part.startswith("node")]
-    if max(numbers, default=0) > spec.num_nodes + 1:
-        larger = spec.with_changes(num_nodes=max(numbers) - 1)
+    count = nodes_to_hold(server.part for server in snapshot.of(Kind.SERVER))
+    if count > spec.num_nodes:
+        larger = spec.with_changes(num_nodes=count)
         located = draw(snapshot.owner, larger, lay_out(larger)).located(snapshot)
         leaving |= {host.name: host for host in located if host.name not in staying}
     return tuple(leaving.values())

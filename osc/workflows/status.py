@@ -5,7 +5,6 @@ from typing import Any
 
 from osc.cloud.blueprint import Blueprint, draw
 from osc.cloud.marks import Mark
-from osc.cloud.observe import observe
 from osc.cloud.plan import plan
 from osc.cloud.resources import Kind, Snapshot
 from osc.hosts.fleet import Fleet
@@ -13,15 +12,17 @@ from osc.hosts.phases import PHASES
 from osc.hosts.ssh import Ssh
 from osc.model.cluster import Cluster, Host
 from osc.model.credentials import accounts_for
+from osc.model.directory import ClusterDirectory
 from osc.model.errors import DriftError, UsageError
 from osc.model.given import Given
-from osc.model.layout import lay_out
+from osc.model.layout import lay_out, nodes_to_hold
 from osc.model.materials import read_materials
 from osc.model.report import Report
 from osc.model.settings import impossible_changes, resolve
 from osc.model.spec import Spec
-from osc.model.state import ClusterDirectory, State
-from osc.workflows.context import Context, refuse_other_project
+from osc.model.state import State
+from osc.workflows.context import Context
+from osc.workflows.ownership import NoSuchClusterError, observe_own
 
 Drift = dict[str, Any]
 
@@ -41,10 +42,8 @@ def status(context: Context, name: str, *, check: bool) -> None:
         report.cluster, report.state = state.cluster(spec), "ready" if state.verified else "created"
         running: Sequence[Host] = state.hosts
         if state.project:
-            snapshot, blueprint = (
-                _observe(context, name, state),
-                draw(Mark(name, ""), spec, lay_out(spec)),
-            )
+            snapshot = _observe(context, name, state)
+            blueprint = draw(Mark(name, ""), spec, lay_out(spec))
             _describe(snapshot, state.cluster(spec, blueprint.located(snapshot)), report)
             drift += _cloud_drift(blueprint, snapshot)
             running = [
@@ -73,18 +72,15 @@ def _settings(given: Given, state: State, drift: list[Drift]) -> Spec:
 
 def _observe(context: Context, name: str, state: State | None) -> Snapshot:
     cloud = context.connect()
-    refuse_other_project(name, state, cloud)
-    snapshot = observe(cloud).named(name)
+    snapshot = observe_own(cloud, name, state)
     if not (state or snapshot):
-        raise UsageError(
-            f"There is no cluster named {name} in {cloud.project}.", remedy="See `osc list`."
-        )
+        raise NoSuchClusterError(name, cloud)
     if snapshot.is_builder:
         raise UsageError(
             f"{name} is an image builder, not a cluster.",
             remedy=f"If its build is no longer running, remove it with `osc delete {name}`.",
         )
-    return snapshot.owned_by(Mark(name, state.token)) if state else snapshot
+    return snapshot
 
 
 def _from_the_cloud_alone(context: Context, name: str) -> None:
@@ -93,7 +89,7 @@ def _from_the_cloud_alone(context: Context, name: str) -> None:
     parts = [port.part for port in snapshot.of(Kind.PORT)]
     masters = 3 if "lb" in parts else 1
     spec = Spec(name=name).with_changes(
-        num_nodes=max([2, *(int(part[4:]) for part in parts if part.startswith("node"))]) - 1,
+        num_nodes=nodes_to_hold(parts),
         num_masters=masters,
         num_etcd=masters + sum(part.startswith("etcd") for part in parts),
         distribution=snapshot.release["distribution"],

@@ -52,14 +52,14 @@ def _serve():
 
     from osc.cli.main import main
     from osc.model import concurrency, credentials
-    from osc.workflows import build_image, install
+    from osc.workflows import build_image, installation
 
-    for module in ("cli.output", "workflows.promote", "workflows.expiry"):
+    for module in ("cli.invocation", "workflows.promote", "workflows.expiry"):
         import_module(f"osc.{module}")
     wait = concurrency.stopping.wait
     concurrency.stopping.wait = lambda seconds: wait(seconds / 10)
     credentials._BCRYPT_ROUNDS = 4
-    install.Installation.run = lambda _, __, before_checks, **___: before_checks() or True
+    installation.Installation.run = lambda _, __, before_checks, **___: before_checks() or True
     build_image._bake = lambda *_: ["a-package"]
     gc.freeze()
     gc.disable()

@@ -1,5 +1,6 @@
-"""osc as users get it: installed outside the checkout by pip, and called by its path."""
+"""osc as users get it: installed outside the checkout by pip."""
 
+import os
 import subprocess
 import sys
 
@@ -17,18 +18,17 @@ def wheel(directory):
     return next(directory.glob("*.whl"))
 
 
-def test_a_wheel_provisions_a_verified_cluster(tmp_path):
+def test_a_wheel_runs_the_demo(tmp_path):
     venv = tmp_path / "venv"
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
     pins = f"--constraint={ROOT / 'requirements.lock'}"
     subprocess.run(
         [venv / "bin/pip", "install", "-q", "--no-compile", pins, wheel(tmp_path)], check=True
     )
-    osc = Osc(tmp_path, program=(str(venv / "bin/osc"),))
-    try:
-        assert osc("sandbox", "exec", "--", "osc", "provision", "--json").json["state"] == "ready"
-    finally:
-        osc("sandbox", "down")
+    demo = Osc(tmp_path, program=(str(ROOT / "examples/demo.sh"),))
+    said = demo(PATH=f"{venv}/bin:{os.defpath}").stdout
+    assert "ok  s2i" in said
+    assert "Deleted demo: " in said
 
 
 def test_a_git_url_brings_every_file_that_is_not_python(tmp_path):

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from osc.model.cluster import Role
+from osc.model.directory import ClusterDirectory
 from osc.model.report import Report
-from osc.model.state import ClusterDirectory
 from osc.model.times import moment_of
 
 Lines = Iterator[str]

@@ -6,7 +6,8 @@ from typing import Any
 
 from osc import __version__
 from osc.hosts.runner import MOST_FORKS
-from osc.model.spec import Spec, random_text
+from osc.model.randomness import random_text
+from osc.model.spec import Spec
 
 CONTAINER = "ansible"
 NETWORKS = "k8s.v1.cni.cncf.io/networks"
