@@ -3,8 +3,9 @@
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 
-from timing import show, timed
+from timing import interleaved, show, timed
 
 
 def playbooks_of(engine, hosts):
@@ -16,6 +17,7 @@ def playbooks_of(engine, hosts):
 
 
 for count in map(int, sys.argv[1:]):
-    own = playbooks_of("osc", count)
+    measure = partial(playbooks_of, hosts=count)
+    own, stock = interleaved("osc", "stock", rounds=3 if count < 10 else 1, measure=measure)
     show(f"playbooks on {count} hosts, osc", own)
-    show("  stock ansible-playbook", playbooks_of("stock", count), own)
+    show("  stock ansible-playbook", stock, own)

@@ -30,9 +30,9 @@ def timed(command, env=None):
         return Timing(seconds, usage.ru_maxrss / 1024, output.read())
 
 
-def interleaved(*commands, rounds=5):
+def interleaved(*commands, rounds=5, measure=timed):
     """Each command's median round."""
-    runs = zip(*([timed(command) for command in commands] for _ in range(rounds)), strict=True)
+    runs = zip(*([measure(command) for command in commands] for _ in range(rounds)), strict=True)
     medians = [(statistics.median_low(t.seconds for t in timings), timings) for timings in runs]
     return [next(t for t in timings if t.seconds == median) for median, timings in medians]
 
