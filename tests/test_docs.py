@@ -41,6 +41,7 @@ def test_each_help_fits_a_screen_and_has_an_example(offline):
     for command in COMMANDS:
         text = offline(command, "--help", COLUMNS=80).stdout
         assert len(text.splitlines()) <= 24, command
+        assert max(map(len, text.splitlines())) <= 80, command
         assert re.search(rf"Examples?: .*osc {command}", text), command
 
 

@@ -98,7 +98,7 @@ def install(context: "Context", cluster: str | None, actions: str | None, force:
     """Install on your own hosts, or apply what has changed.
 
     \b
-    Examples: osc install -m '10.0.0.5|192.0.2.5' -n '10.0.0.6|192.0.2.6' --ssh-user=cloud-user
+    Examples: osc install -m '10.0.0.5|192.0.2.5' -n '10.0.0.6|192.0.2.6'
               osc install team-a --users=joe,alice,sam
     """
     from osc.workflows.install import install

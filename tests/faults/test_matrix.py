@@ -87,9 +87,11 @@ class Project:
         assert touched == []
         return result
 
+    def marks(self):
+        return " ".join(group.description for group in self.cloud.sdk.network.security_groups())
+
     def ending(self):
-        groups = self.cloud.sdk.network.security_groups()
-        facts = sorted(re.findall(r" (?:state|hosts)=\S+", "".join(g.description for g in groups)))
+        facts = sorted(re.findall(r" (?:state|hosts)=\S+", self.marks()))
         return self.cloud.added_since(self.census), facts, sorted(self.new_images().values())
 
     def new_images(self):
@@ -105,8 +107,7 @@ class Project:
         }
 
     def delete_alone(self):
-        marks = " ".join(group.description for group in self.cloud.sdk.network.security_groups())
-        if names := set(re.findall(r"cluster=(\S+)", marks)) - {"a2"}:
+        if names := set(re.findall(r"cluster=(\S+)", self.marks())) - {"a2"}:
             self.run("delete", *names, state="empty")
         census, images = self.cloud.census(), self.new_images()
         unfinished = [id_ for id_, (_, properties) in images.items() if "osc" in properties]

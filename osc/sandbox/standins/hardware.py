@@ -2,6 +2,7 @@
 
 from osc.sandbox.machines.cloud_init import MEMORY
 from osc.sandbox.standins.calls import Call, CommandError
+from osc.sandbox.standins.storage import disks
 
 _MTU = 1450
 
@@ -27,11 +28,7 @@ def lsblk(call: Call) -> None:
     options = call.parse("--noheadings", "--raw", "--nodeps", "--exclude=", "--output=")
     match options.output, options.words:
         case "NAME,TYPE,RO", []:
-            call.say(
-                "\n".join(
-                    f"{name} disk 0" for name in call.files.names("/dev") if name.startswith("vd")
-                )
-            )
+            call.say("\n".join(f"{d.removeprefix('/dev/')} disk 0" for d in disks(call.files)))
         case "MOUNTPOINT", [disk]:
             call.say(
                 "".join(word for word in call.files.read(disk).split() if word.startswith("/"))

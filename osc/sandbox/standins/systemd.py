@@ -21,13 +21,7 @@ def systemctl(call: Call) -> int:
     verb, unit = words[0], words[1].removesuffix(".service")
     machine, files = call.machine, call.files
     known = any(unit in package.units for package in catalog.installed(files).values())
-    state = (
-        "active"
-        if unit in machine.services
-        else "failed"
-        if files.exists(f"{_FAILED}/{unit}")
-        else "inactive"
-    )
+    state = _state(machine, unit)
     if verb == "show":
         call.say(f"LoadState={'loaded' if known else 'not-found'}\nActiveState={state}")
     elif verb == "is-active":
@@ -65,6 +59,12 @@ def start_enabled_units(machine: Machine, surroundings: Surroundings) -> None:
     for unit in sorted(machine.files.names(ENABLED_UNITS), key=lambda unit: unit.endswith("-node")):
         with suppress(CommandError):
             _start(machine, surroundings, unit)
+
+
+def _state(machine: Machine, unit: str) -> str:
+    if unit in machine.services:
+        return "active"
+    return "failed" if machine.files.exists(f"{_FAILED}/{unit}") else "inactive"
 
 
 def _refuse(verb: str) -> int:
