@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 PYTEST := "$(BIN)/pytest" --numprocesses=auto --dist=loadgroup
 
-.PHONY: demo test lint test-real test-exhaustive test-upstream faults picture golden lock bench clean
+.PHONY: demo test lint components test-real test-exhaustive test-upstream faults picture golden lock bench clean
 
 demo: $(READY)  ## Provision, verify and delete a 3.1 cluster in the sandbox
 	PATH="$(BIN):$$PATH" examples/demo.sh
@@ -18,19 +18,19 @@ lint: $(READY)
 	"$(BIN)/lint-imports"
 	PATH="$(BIN):$$PATH" ANSIBLE_ROLES_PATH="$(CURDIR)/playbooks/roles" ansible-lint playbooks
 
-test-real: $(READY)  ## The tests on real components; installs Debian packages, so it needs root
+components:  ## Installs Debian packages, so it needs root
 	tests/real/install
+
+test-real: $(READY) components  ## The tests on real components
 	$(PYTEST) -m "real and not exhaustive"
 
-test-exhaustive: $(READY)  ## Those that take too long for every change
-	tests/real/install
+test-exhaustive: $(READY) components  ## Those that take too long for every change
 	$(PYTEST) -m exhaustive
 
 faults: $(READY)  ## The figures of docs/reliability.md
 	$(PYTEST) tests/faults -m "not real" -k "every_request or planted"
 
-test-upstream: $(READY)  ## Only those that need the real installer and Origin; see docs/testing.md
-	tests/real/install
+test-upstream: $(READY) components  ## Those that need the real installer and Origin; see docs/testing.md
 	"$(BIN)/pytest" -m upstream
 
 picture: $(READY)  ## Record the README's terminal run anew

@@ -22,6 +22,8 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         if "lab" in item.fixturenames or parameters.get("cloud") == "lab":
             item.add_marker(pytest.mark.xdist_group("lab"))
+            if item.get_closest_marker("exhaustive_on_lab"):
+                item.add_marker(pytest.mark.exhaustive)
         elif {"module_sandbox", "kubernetes", "cluster"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support.cli import eventually
 
 
@@ -184,6 +186,7 @@ def test_all_that_the_cloud_lacks_is_reported_together(cloud):
     assert not cloud.osc.cluster_directory("a").exists()
 
 
+@pytest.mark.exhaustive_on_lab
 def test_lists_in_pages_of_two_are_read_to_their_end(cloud, proxy):
     def two_at_a_time(exchange):
         if "limit=" not in exchange.url:

@@ -44,6 +44,7 @@ def kill_at(cloud, proxy, pattern, *arguments):
     assert finish(process).status == -signal.SIGKILL
 
 
+@pytest.mark.exhaustive_on_lab
 def test_reap_from_any_machine_takes_exactly_what_has_expired(cloud, proxy):
     longest_name = "n" * 48
     cloud.create(longest_name, "--ttl=1h")

@@ -56,6 +56,7 @@ def test_promote_twice_in_a_day_then_roll_back_twice(cloud, first, proxy):
     assert "none came before it" in cloud.osc(*ROLLBACK, status=61).stderr
 
 
+@pytest.mark.exhaustive_on_lab
 def test_a_bad_name_or_release_changes_no_image(cloud, first):
     twins = [cloud.new_image("twin") for _ in range(2)]
     cloud.new_image("stuck", active=False)
@@ -119,6 +120,7 @@ def test_two_images_with_the_base_name_are_both_retired(cloud, first):
     assert cloud.images()[new]["visibility"] == "community"
 
 
+@pytest.mark.exhaustive_on_lab
 def test_prune_takes_only_retired_images_that_are_due_unused_and_managed(cloud, first, proxy):
     def default_pages(exchange):
         exchange.url = exchange.url.replace("limit=1000", "limit=25")

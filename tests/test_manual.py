@@ -56,11 +56,16 @@ def test_no_page_is_left_out():
 def test_a_cluster_from_its_image_to_its_end(sandbox):
     (sandbox.osc.home / "openrc.sh").write_text("export OS_CLOUD=sandbox\n")
     before = sandbox.census()
-    own = {"mykey": "sandbox", "=NAME": "=ose3_1-base"}
+    own = {
+        "mykey": "sandbox",
+        "=NAME": "=ose3_1-base",
+        "--num-nodes=5": "--num-nodes=3",
+        "=promote": "=promote --skip-test",  # examples/base-images.sh has its test, which is slow
+    }
     said = follow(sandbox.osc, *OF_TEAM_A, instead=own, OSC_RHSM_PASSWORD="a-password")
     assert said.count("Promoted ose-test-img-3_1-") == 2
     assert "joe.kubeconfig now logs in to team-a as joe." in said
-    assert "node6.ose.example.com" in said
+    assert "node4.ose.example.com" in said
     assert "Deleted team-a: " in said
     assert sandbox.census() == before
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.cli import finish, read_until
 
 POD_ON = """echo '{"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "app-12345"},
@@ -84,6 +86,7 @@ def test_from_2_nodes_to_5_to_1_with_the_survivors_untouched_and_nothing_left(sa
     osc("status", "a", "--check")
 
 
+@pytest.mark.exhaustive_on_lab
 def test_servers_that_were_never_installed_scale_without_ssh(cloud):
     before = cloud.census()
     cloud.create("a")

@@ -18,7 +18,6 @@ import pytest
 
 from tests.faults.forked import forker
 from tests.support import proxy as faults
-from tests.support.cli import exhaustive
 
 SAMPLE_ON_THE_LAB = int(os.environ.get("OSC_TEST_LAB_FAULTS", 1))
 FAULTS = ("error", "lost reply", "death")
@@ -209,6 +208,7 @@ def test_a_seeded_sample(sandbox_cloud, proxy, name, record_property):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", [n if n == "delete" else exhaustive(n) for n in SCENARIOS])
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_a_seeded_sample_on_real_openstack(lab, proxy, name, record_property):
     go_through(lab, proxy, name, sample_of_writes(name, SAMPLE_ON_THE_LAB), record_property)

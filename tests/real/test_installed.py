@@ -26,7 +26,7 @@ def test_a_wheel_runs_the_demo(tmp_path):
         [venv / "bin/pip", "install", "-q", "--no-compile", pins, wheel(tmp_path)], check=True
     )
     demo = Osc(tmp_path, program=(str(ROOT / "examples/demo.sh"),))
-    said = demo(PATH=f"{venv}/bin:{os.defpath}").stdout
+    said = demo(PATH=f"{venv}/bin:{os.defpath}", OSC_NUM_NODES=1).stdout
     assert "ok  s2i" in said
     assert "Deleted demo: " in said
 
