@@ -47,6 +47,7 @@ def test_only_ssh_the_api_the_router_and_dns_are_open_and_only_to_those_allowed(
     assert openings("node2-a") == {(*opening, "127.0.0.0/8") for opening in wanted}
 
 
+@pytest.mark.exhaustive_on_lab
 def test_boot_from_a_volume_with_no_floating_ips_in_the_users_own_group(cloud):
     own = cloud.sdk.network.create_security_group(name="corp")
     before = cloud.census()
@@ -83,6 +84,7 @@ def test_delete_spares_a_similar_name_and_what_was_attached_by_hand(cloud):
     cloud.sdk.block_storage.delete_volume(volume)
 
 
+@pytest.mark.exhaustive_on_lab
 def test_provision_mends_what_was_done_by_hand_and_keeps_the_addresses(cloud):
     before = cloud.census()
     hosts = cloud.create("a", "--json").json["hosts"]
@@ -105,6 +107,7 @@ def test_provision_mends_what_was_done_by_hand_and_keeps_the_addresses(cloud):
     assert cloud.census() == before
 
 
+@pytest.mark.exhaustive_on_lab
 def test_a_blocked_delete_removes_the_rest_and_names_what_holds_it(cloud):
     before = cloud.census()
     cloud.create("a")

@@ -35,6 +35,7 @@ def booted_from(cloud):
     return current
 
 
+@pytest.mark.exhaustive_on_lab
 def test_promote_twice_in_a_day_then_roll_back_twice(cloud, first, proxy):
     second, third = cloud.new_image("second"), cloud.new_image("third")
     untouched = cloud.images()
@@ -77,6 +78,7 @@ def test_a_bad_name_or_release_changes_no_image(cloud, first):
     assert cloud.images() == before
 
 
+@pytest.mark.exhaustive_on_lab
 def test_a_promotion_killed_after_any_update_has_one_current_image_and_is_tidied(
     cloud, first, proxy
 ):
