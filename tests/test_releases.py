@@ -5,6 +5,7 @@ import json
 import pytest
 
 from osc.model.releases import RELEASES
+from osc.model.spec import Spec
 
 PASSWORD = "X_q7's #token\\"
 
@@ -88,3 +89,21 @@ def test_okd_needs_no_source_and_3_11_needs_a_login_before_anything_is_made(sand
     osc("provision", "-v=3.11", "--distribution=okd", "--dry-run")
     assert "registry_password: needed" in osc("provision", "-v=3.11", status=2).stderr
     assert proxy.writes == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "ref"),
+    [
+        ({}, "938681d8"),
+        ({"ose_version": "3.2"}, "938681d8"),
+        ({"ose_version": "3.11"}, "589edb77"),
+        ({"s2i_repo": "https://github.com/openshift/ruby-ex.git"}, "938681d8"),
+        ({"s2i_repo": "http://127.0.0.1/mirrors/ruby-ex/"}, "938681d8"),
+        ({"s2i_builder": "ruby:2.0"}, "938681d8"),
+        ({"s2i_builder": "ruby:2.7"}, ""),
+        ({"s2i_repo": "http://127.0.0.1/my-ruby-ex.git"}, ""),
+        ({"s2i_ref": "topic"}, "topic"),
+    ],
+)
+def test_only_the_default_sample_on_the_default_builder_is_pinned(settings, ref):
+    assert Spec(**settings).sample_ref[:8] == ref

@@ -5,10 +5,7 @@ from pathlib import Path
 
 ENTERPRISE = "enterprise"
 # What an installer that is not a package needs, to run on an Ansible that is not one either.
-SOURCE_PACKAGES = (
-    "git", "PyYAML", "python-jinja2", "python-crypto", "python-paramiko", "python-setuptools",
-    "pyOpenSSL",
-)  # fmt: skip
+SOURCE_PACKAGES = ("git", "PyYAML", "python-jinja2", "python-setuptools", "pyOpenSSL")
 _BASE_PACKAGES = (
     "wget", "git", "net-tools", "bind-utils", "iptables-services", "bridge-utils",
     "bash-completion", "rsync", "lvm2",
@@ -60,6 +57,9 @@ class Release:
     packages: tuple[str, ...]
     excluded_packages: tuple[str, ...]  # versions in the extras repo that are too new for it
     runs_dnsmasq: bool  # on every node, which then needs NetworkManager and has no room for BIND
+    least_memory_gb: int
+    least_docker_gb: int
+    needs_default_route_address: bool  # its installer cannot be told of a host's other addresses
 
     # The installer
     installer: GitInstaller | RpmInstaller
@@ -81,6 +81,7 @@ class Release:
     admin_command: str
     evacuate_command: str  # its arguments, for a {node}
     s2i_builder: str
+    sample_commit: str  # of ruby-ex, one whose locked gems run on that builder's Ruby
 
     # Its container images, of which a base image holds some, beside packages that some host needs
     registry: str
@@ -162,6 +163,9 @@ _3_0 = Release(
     packages=(*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2"),
     excluded_packages=("docker*-1.9.*", "docker*-1.1[0-9].*", "container-selinux", "ansible-2.*"),
     runs_dnsmasq=False,
+    least_memory_gb=2,
+    least_docker_gb=3,
+    needs_default_route_address=False,
     installer=GitInstaller(ref="v3.0.2-2", commit="8e776b09cb38c6f02aa4b3c75c9343e73fb96691"),
     ansible_packages=(),
     runs_on_ansible_url=True,
@@ -178,6 +182,7 @@ _3_0 = Release(
     admin_command="oadm",
     evacuate_command="manage-node {node} --evacuate --force",
     s2i_builder="ruby:2.0",
+    sample_commit="938681d870774e78ca1f159051bfef4f98626e7e",
     registry="registry.access.redhat.com",
     image_path="openshift3/ose-",
     image_tag="v$version",
@@ -224,10 +229,14 @@ _3_2 = replace(
 _3_11 = replace(
     _3_2,
     version="3.11",
-    os_version="7.5",
+    # On RHEL, its installer refuses the kernels that 7.5 and 7.6 were released with.
+    os_version="7.7",
     repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.11-rpms", "rhel-7-server-ansible-2.9-rpms"),
     packages=(*_BASE_PACKAGES, "NetworkManager", "yum-utils", "docker-1.13.1"),
     excluded_packages=("ansible-2.[0-4].*",),
+    least_memory_gb=4,
+    least_docker_gb=10,
+    needs_default_route_address=True,
     installer=RpmInstaller(packages=("openshift-ansible",)),
     install_playbooks=("playbooks/prerequisites.yml", "playbooks/deploy_cluster.yml"),
     scale_up_playbooks=("playbooks/openshift-node/scaleup.yml",),
@@ -240,6 +249,7 @@ _3_11 = replace(
     admin_command="oc adm",
     evacuate_command="drain {node} --force --ignore-daemonsets --delete-local-data --timeout=10m",
     s2i_builder="ruby:2.5",
+    sample_commit="589edb77933152fa062a461f3359cd733ac9ddf3",
     registry="registry.redhat.io",
     registry_needs_login=True,
     image_tag="v3.11",
@@ -251,6 +261,7 @@ _OKD_3_11 = replace(
     distribution="okd",
     image_stem="okd",
     system=_CENTOS,
+    os_version="7.5",
     repos=(),
     public_repos=tuple(
         f"https://vault.centos.org/7.9.2009/{path}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from ipaddress import IPv4Network
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -368,10 +369,11 @@ class Spec(BaseModel):
         ),
     ] = None
     s2i_repo: Annotated[values.Url, Setting("s2i", "URL", "The application that --s2i builds.")] = (
-        "https://github.com/openshift/ruby-ex.git"
+        "https://github.com/sclorg/ruby-ex.git"
     )
     s2i_ref: Annotated[
-        values.Line | None, Setting("s2i", "REF", "Its branch or tag. Default: the default branch.")
+        values.Line | None,
+        Setting("s2i", "REF", "Its branch, tag or commit. Default: one that suits the builder."),
     ] = None
     s2i_builder: Annotated[
         values.Line | None, Setting("s2i", "NAME:TAG", "Its builder. Default: the release's Ruby.")
@@ -407,6 +409,19 @@ class Spec(BaseModel):
     def image_format(self) -> str:
         """OpenShift itself fills in the component and the version."""
         return f"{self.registry}/{self.release.image_path}" + "${component}:${version}"
+
+    @property
+    def sample_ref(self) -> str:
+        """What --s2i checks out; if empty, the default branch.
+
+        A repository named ruby-ex is taken for the default sample or a mirror of it.
+        """
+        if self.s2i_ref:
+            return self.s2i_ref
+        name = PurePosixPath(urlsplit(self.s2i_repo).path).name.removesuffix(".git")
+        if name == "ruby-ex" and self.s2i_builder in (None, self.release.s2i_builder):
+            return self.release.sample_commit
+        return ""
 
     @property
     def subscribes(self) -> bool:

@@ -23,6 +23,7 @@ class Package:
     units: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)  # a path that ends in / is a directory
+    replaces: tuple[str, ...] = ()  # older names, which it both provides and obsoletes
 
     def __str__(self) -> str:
         return f"{self.name}-{self.version}"
@@ -110,7 +111,6 @@ _PLAIN = (
     "yum-utils",
     "patch",
     "python-passlib",
-    "python2-crypto",
     "java-1.8.0-openjdk-headless",
 )
 PACKAGES = (
@@ -146,8 +146,7 @@ PACKAGES = (
     Package("kernel", "3.10.0.229", BASE),
     Package("kernel", "3.10.0.327", BASE),
     Package("etcd", "2.1.1", EXTRAS),
-    Package("python-paramiko", "1.15.1", EXTRAS),
-    Package("python-crypto", "2.6.1", EXTRAS),
+    Package("python2-crypto", "2.6.1", EXTRAS, replaces=("python-crypto",)),
     # As in the real extras repo, the newest Docker and Ansible are too new.
     *_docker("1.8.2"),
     *_docker("1.9.1"),

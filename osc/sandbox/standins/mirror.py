@@ -11,7 +11,9 @@ from osc.sandbox.standins.revisions import REVISIONS
 from osc.sandbox.web import HttpError, Request, Response, Route
 
 _ANSIBLE = "ansible-1.9.4"
-_SAMPLE_COMMIT = "1" * 40
+# A build checks out its ref after a whole clone, so any commit of the history will do.
+_SAMPLE_TIP = "589edb77933152fa062a461f3359cd733ac9ddf3"
+_SAMPLE_COMMITS = (_SAMPLE_TIP, "938681d870774e78ca1f159051bfef4f98626e7e")
 
 
 class Mirror:
@@ -56,7 +58,7 @@ class Mirror:
         if name == "openshift-ansible":
             return Response(body={ref: revision.commit for ref, revision in REVISIONS.items()})
         if name == "ruby-ex":
-            return Response(body={"master": _SAMPLE_COMMIT})
+            return Response(body={"master": _SAMPLE_TIP} | {c: c for c in _SAMPLE_COMMITS})
         raise HttpError(404, f"There is no repository {name}.")
 
 

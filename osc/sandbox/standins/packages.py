@@ -14,13 +14,13 @@ _LOG = "/var/log/yum.log"
 
 
 def rpm(call: Call) -> int:
-    options = call.parse("-q|--query", "-a|--all", "--quiet", "--queryformat=")
+    options = call.parse("-q|--query", "-a|--all", "--quiet", "--queryformat=", "--whatprovides")
     if not options.query:
         raise CommandError("rpm: only queries are supported")
     have = list(catalog.installed(call.files).values())
     missing = 0
     for wanted in map(str, have) if options.all else options.words:
-        found = _newest(have, wanted)
+        found = _provider(have, wanted) if options.whatprovides else _newest(have, wanted)
         missing += not found
         if not options.quiet:
             form = (options.queryformat or "%{NAME}-%{VERSION}").removesuffix("\\n")
@@ -68,7 +68,7 @@ def _transact(call: Call, verb: str, names: list[str]) -> None:
 def _install(call: Call, names: list[str], have: dict[str, Package]) -> None:
     offered = _offered(call.files)
     chosen: dict[str, Package] = {}
-    found = {name: _newest(list(have.values()), name) or _newest(offered, name) for name in names}
+    found = {name: _choice(list(have.values()), name) or _choice(offered, name) for name in names}
     for name, package in found.items():
         if package:
             chosen[package.name] = package
@@ -131,6 +131,15 @@ def _offered(files: Filesystem) -> list[Package]:
             fnmatch(text, pattern) for pattern in excluded for text in (package.name, str(package))
         )
     ]
+
+
+def _choice(packages: list[Package], wanted: str) -> Package | None:
+    return _provider(packages, wanted) or _newest(packages, wanted)
+
+
+def _provider(packages: list[Package], name: str) -> Package | None:
+    successor = next((package.name for package in packages if name in package.replaces), name)
+    return _newest([package for package in packages if package.name == successor], successor)
 
 
 def _newest(packages: list[Package], wanted: str) -> Package | None:
