@@ -18,7 +18,7 @@ STAND_IN_SOCKET = "/run/stand-ins"
 _TOOLS = """
 awk base64 basename bash cat chgrp chmod chown cmp cp cut date dd df diff dirname du echo env expr
 false find flock grep gzip head hostname id install kill less ln ls mkdir mktemp mv nohup printf ps
-pwd readlink realpath rm rmdir sed seq setsid sha256sum sleep sort ssh ssh-keygen stat sync tail tar
+pwd readlink realpath rm rmdir sed seq setsid sha256sum sleep sort ssh ssh-keygen stat tail tar
 tee test timeout touch tr true truncate uname uniq uptime wc whoami xargs
 """
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec")
@@ -111,6 +111,7 @@ def lay_skeleton(files: Filesystem, python: Path) -> None:
         if found := shutil.which(tool, path="/usr/bin:/bin"):
             files.link(f"/usr/bin/{tool}", _inside(Path(found).resolve()))
     files.link("/usr/bin/sh", "bash")
+    files.link("/usr/bin/sync", "true")  # the real one would wait for all this machine's disks
     # Not a link: Mitogen restarts Python by that name, and it would take /usr for its prefix.
     files.write("/usr/bin/python", f'#!/bin/sh\nexec {shlex.quote(_inside(python))} "$@"\n', 0o755)
     files.link("/.sandbox/python", _inside(PYTHON))

@@ -12,6 +12,7 @@ from osc.sandbox.standins.catalog import ENABLED_UNITS
 
 _JOURNAL = "/var/log/journal"
 _FAILED = "/run/failed-units"
+_OWN_UNITS = "/etc/systemd/system"
 
 
 def systemctl(call: Call) -> int:
@@ -27,6 +28,15 @@ def systemctl(call: Call) -> int:
     elif verb == "is-active":
         call.say(state if known else "unknown")
         return 0 if state == "active" else 3
+    elif verb == "mask":
+        files.link(f"{_OWN_UNITS}/{unit}.service", "/dev/null")
+    elif verb == "unmask":
+        files.remove(f"{_OWN_UNITS}/{unit}.service")
+    elif _is_masked(files, unit) and verb == "is-enabled":
+        call.say("masked")
+        return 1
+    elif _is_masked(files, unit) and verb in ("enable", "start", "restart"):
+        raise CommandError(f"Failed to {verb} {unit}.service: Unit is masked.")
     elif not known:
         raise CommandError(f"Failed to {verb} {unit}.service: Unit not found.", 5)
     elif verb == "is-enabled":
@@ -48,7 +58,7 @@ def systemctl(call: Call) -> int:
 
 
 def journalctl(call: Call) -> None:
-    options = call.parse("-u|--unit=", "-n|--lines=", "-o|--output=", "--no-pager")
+    options = call.parse("-u|--unit=", "-n|--lines=", "-o|--output=", "--since=", "--no-pager")
     units = [options.unit] if options.unit else call.files.names(_JOURNAL)
     lines = [line for unit in units for line in call.files.read(f"{_JOURNAL}/{unit}").splitlines()]
     call.say("\n".join(lines[-int(options.lines or 0) :]))
@@ -57,8 +67,13 @@ def journalctl(call: Call) -> None:
 def start_enabled_units(machine: Machine, surroundings: Surroundings) -> None:
     # Nodes last: they need Docker and the master.
     for unit in sorted(machine.files.names(ENABLED_UNITS), key=lambda unit: unit.endswith("-node")):
-        with suppress(CommandError):
-            _start(machine, surroundings, unit)
+        if not _is_masked(machine.files, unit):
+            with suppress(CommandError):
+                _start(machine, surroundings, unit)
+
+
+def _is_masked(files: Filesystem, unit: str) -> bool:
+    return files.path(f"{_OWN_UNITS}/{unit}.service").is_symlink()
 
 
 def _state(machine: Machine, unit: str) -> str:

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Installs what the installer expects, and removes what gets in its way.
+    short_description: Installs what the installer expects, and turns off what gets in its way.
     options:
       osc_packages:
         description: The release's packages.
@@ -12,6 +12,6 @@ argument_specs:
         type: list
         required: true
       osc_network_manager:
-        description: Whether the release needs NetworkManager, or needs it gone.
+        description: Whether the release needs NetworkManager, or needs it off.
         type: bool
         required: true

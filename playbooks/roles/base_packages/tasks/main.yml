@@ -20,31 +20,16 @@
   vars:
     packages_wanted: "{{ osc_packages }}"
 
-- name: Give the network to the service that the release needs # noqa: command-instead-of-module risky-shell-pipe
+- name: Give the network to the service that the release needs # noqa: command-instead-of-module
   ansible.builtin.shell: |
     set -e
-    turn_off() {
-      if systemctl is-active $1 || systemctl is-enabled $1; then systemctl stop $1; systemctl disable $1; echo changed; fi
-    }
-    if rpm --query --quiet firewalld; then turn_off firewalld; fi
-    {% if osc_network_manager %}
-    # Cloud images tend to keep it away from the interfaces, or from resolv.conf.
-    held=$(grep -ilsE '^(NM_CONTROLLED=.?no|dns *= *none)' /etc/sysconfig/network-scripts/ifcfg-* /etc/NetworkManager/conf.d/* || true)
-    if [ "$held" ] || ! systemctl is-active NetworkManager || ! systemctl is-enabled NetworkManager; then
-      [ -z "$held" ] || sed -i -E '/^(NM_CONTROLLED=|dns *= *none)/d' $held
-      systemctl enable NetworkManager
-      systemctl restart NetworkManager
+    if rpm --query --quiet firewalld && { systemctl is-active firewalld || systemctl is-enabled firewalld; }; then
+      systemctl stop firewalld
+      systemctl disable firewalld
       echo changed
     fi
-    {% else %}
-    if rpm --query --quiet NetworkManager; then
-      turn_off NetworkManager
-      # It took its DHCP client with it, so the lease would run out.
-      systemctl enable network
-      systemctl restart network
-      yum --assumeyes --quiet remove NetworkManager
-      echo changed
-    fi
-    {% endif %}
+    {{ lookup('ansible.builtin.file', 'use-network-manager' if osc_network_manager else 'use-network-service') }}
+  args:
+    executable: /bin/bash
   register: base_packages_network
   changed_when: "'changed' in base_packages_network.stdout_lines"

@@ -44,6 +44,8 @@
   ansible.builtin.shell: |
     set -e
     {{ 'rm -rf /var/lib/docker/*' if osc_docker_disk.volume_id else '' }}
+    # The script makes nothing, and succeeds, if this names another driver.
+    rm -f /etc/sysconfig/docker-storage
     docker-storage-setup
     grep -q vg--docker-docker--pool /etc/sysconfig/docker-storage ||
       { echo "docker-storage-setup made no thin pool." >&2; exit 1; }

@@ -20,6 +20,6 @@ argument_specs:
         type: str
         required: true
       osc_network_manager:
-        description: Whether the release needs NetworkManager, or needs it gone.
+        description: Whether the release needs NetworkManager, or needs it off.
         type: bool
         required: true

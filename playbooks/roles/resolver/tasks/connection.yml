@@ -11,6 +11,8 @@
       exit
     fi
     nmcli connection modify "$uuid" ipv4.dns {{ osc_name_server }} ipv4.dns-search {{ osc_domain }} ipv4.ignore-auto-dns yes
+    # While that file holds the mark of the installer, dnsmasq is not told of a new name server.
+    sed -i /99-origin-dns.sh/d /etc/resolv.conf
     nmcli connection up "$uuid"
   register: resolver_connection
   changed_when: resolver_connection.stdout != ''
