@@ -41,6 +41,7 @@ def prep(inputs: Inputs) -> Run:
             "osc_hostname": host.hostname,
             "osc_system_name": system_name(spec, host),
             "osc_ports": _unusual_ports(spec, host),
+            "osc_balances_on_unusual_port": Role.LB in host.roles and spec.api_port != 8443,
             "osc_docker_disk": {
                 "wanted": host.runs_node,
                 "volume_id": host.volume_id,
@@ -138,6 +139,8 @@ def post(inputs: Inputs) -> Run:
             "osc_apps_domain": spec.apps_domain,
             "osc_image_format": spec.image_format,
             "osc_registry": spec.registry,
+            "osc_release_registry": spec.release.registry,
+            "osc_system": spec.release.system.title,
             "osc_registry_dir": cluster.REGISTRY_DIR,
             "osc_registry_ip": spec.registry_ip,
             "osc_router_port": spec.router_port,

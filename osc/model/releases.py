@@ -42,6 +42,15 @@ _RHEL = System("RHEL", "rhel|red ?hat", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-red
 _CENTOS = System("CentOS", "centos", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7")
 
 
+@dataclass(frozen=True)
+class Docker:
+    """How it asks a registry for an image."""
+
+    version: str
+    token_actions: str = "pull"
+    reads_schema_2: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Release:
     version: str
@@ -57,6 +66,7 @@ class Release:
     packages: tuple[str, ...]
     excluded_packages: tuple[str, ...]  # versions in the extras repo that are too new for it
     runs_dnsmasq: bool  # on every node, which then needs NetworkManager and has no room for BIND
+    selinux_modes: tuple[str, ...]  # that its installer accepts, as getenforce names them
     least_memory_gb: int
     least_docker_gb: int
     needs_default_route_address: bool  # its installer cannot be told of a host's other addresses
@@ -84,6 +94,7 @@ class Release:
     sample_commit: str  # of ruby-ex, one whose locked gems run on that builder's Ruby
 
     # Its container images, of which a base image holds some, beside packages that some host needs
+    docker: Docker
     registry: str
     registry_needs_login: bool = False
     image_path: str
@@ -163,6 +174,7 @@ _3_0 = Release(
     packages=(*_BASE_PACKAGES, "docker-1.8.2", "docker-selinux-1.8.2"),
     excluded_packages=("docker*-1.9.*", "docker*-1.1[0-9].*", "container-selinux", "ansible-2.*"),
     runs_dnsmasq=False,
+    selinux_modes=("Enforcing", "Permissive"),
     least_memory_gb=2,
     least_docker_gb=3,
     needs_default_route_address=False,
@@ -183,6 +195,7 @@ _3_0 = Release(
     evacuate_command="manage-node {node} --evacuate --force",
     s2i_builder="ruby:2.0",
     sample_commit="938681d870774e78ca1f159051bfef4f98626e7e",
+    docker=Docker("1.8.2", token_actions="push,pull"),
     registry="registry.access.redhat.com",
     image_path="openshift3/ose-",
     image_tag="v$version",
@@ -225,6 +238,7 @@ _3_2 = replace(
     ansible_packages=("ansible",),
     runs_on_ansible_url=False,
     s2i_builder="ruby:2.2",
+    docker=Docker("1.9.1"),
 )
 _3_11 = replace(
     _3_2,
@@ -234,6 +248,7 @@ _3_11 = replace(
     repos=(*_RHEL_REPOS, "rhel-7-server-ose-3.11-rpms", "rhel-7-server-ansible-2.9-rpms"),
     packages=(*_BASE_PACKAGES, "NetworkManager", "yum-utils", "docker-1.13.1"),
     excluded_packages=("ansible-2.[0-4].*",),
+    selinux_modes=("Enforcing",),
     least_memory_gb=4,
     least_docker_gb=10,
     needs_default_route_address=True,
@@ -250,6 +265,7 @@ _3_11 = replace(
     evacuate_command="drain {node} --force --ignore-daemonsets --delete-local-data --timeout=10m",
     s2i_builder="ruby:2.5",
     sample_commit="589edb77933152fa062a461f3359cd733ac9ddf3",
+    docker=Docker("1.13.1", reads_schema_2=True),
     registry="registry.redhat.io",
     registry_needs_login=True,
     image_tag="v3.11",
@@ -262,6 +278,7 @@ _OKD_3_11 = replace(
     image_stem="okd",
     system=_CENTOS,
     os_version="7.5",
+    selinux_modes=("Enforcing", "Permissive", "Disabled"),
     repos=(),
     public_repos=tuple(
         f"https://vault.centos.org/7.9.2009/{path}"

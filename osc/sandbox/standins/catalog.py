@@ -50,9 +50,9 @@ _STOCK_FILES = {
     "/etc/cloud/cloud.cfg.d/": "",
 }
 _STOCK_COMMANDS = (
-    "blkid", "chcon", "curl", "free", "getent", "hostnamectl", "ip", "iptables", "journalctl",
-    "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm", "systemctl", "update-ca-trust",
-    "yum",
+    "blkid", "chcon", "curl", "free", "getent", "getsebool", "hostnamectl", "ip", "iptables",
+    "journalctl", "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm", "setsebool",
+    "systemctl", "update-ca-trust", "yum",
 )  # fmt: skip
 _CENTOS_FILES = _STOCK_FILES | {
     "/etc/os-release": 'NAME="CentOS Linux"\nID="centos"\nVERSION_ID="7"\n',
@@ -130,7 +130,12 @@ PACKAGES = (
     Package("NetworkManager", "1.0.6", BASE, ("nmcli",), ("NetworkManager",)),
     *(Package(name, "1.0", BASE) for name in _PLAIN),
     Package("git", "1.8.3", BASE, commands=("git",)),
-    Package("lvm2", "2.02", BASE, commands=("pvcreate", "pvs", "vgcreate", "vgs")),
+    Package(
+        "lvm2",
+        "2.02",
+        BASE,
+        commands=("lvchange", "lvremove", "lvs", "pvcreate", "pvs", "vgcreate", "vgs"),
+    ),
     Package("bind-utils", "9.9.4", BASE, commands=("dig",)),
     Package(
         "bind", "9.9.4", BASE, ("named-checkconf",), ("named",), files={"/var/named/dynamic/": ""}
