@@ -8,6 +8,7 @@ still trust the key that the host has.
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from osc.hosts.ssh import Ssh, UnreachableError
 from osc.model.cluster import Host
@@ -26,15 +27,18 @@ set -e
 if [ ! -s {_NEXT}.pub ]; then
   rm -f {_NEXT}
   ssh-keygen -q -t ecdsa -b 256 -N '' -C '' -f {_NEXT}
+  sync
 fi
 cat {_NEXT}.pub
 """
-# sshd reads its keys anew for each connection.
+# sshd reads its keys anew for each connection. Without the sync, a power cut could bring back a
+# key that is no longer trusted.
 _SWITCH = f"""
 set -e
 if [ -f {_NEXT} ]; then mv {_NEXT} {_KEY}; fi
 cp {_NEXT}.pub {_KEY}.pub
 restorecon {_KEY} {_KEY}.pub
+sync
 """
 
 
@@ -60,28 +64,18 @@ class HostKeys:
             self._trust(new)
 
     def replace_boot_key(self, ssh: Ssh, host: Host, timeout_s: float) -> None:
-        key = " ".join(self._first_contact(ssh, host, timeout_s).split()[-2:])
+        run = partial(_run_once_reachable, ssh, host, timeout_s)
+        key = " ".join(run(_PREPARE, *_OWN_CONNECTION).split()[-2:])
         if not key.startswith("ecdsa-sha2-nistp256 "):
             # An image that forbids root logins answers every command with a notice.
             raise SshError(f"{host.hostname} does not let root run commands: it said {key!r}.")
         self._trust({host.server_id: [host.boot_key, key]})
-        ssh.run(host, _SWITCH, *_OWN_CONNECTION)
+        run(_SWITCH, *_OWN_CONNECTION)
         only_new = ssh.scratch / f"{host.name}.known_hosts"
         only_new.write_text(f"{host.server_id} {key}\n")
-        ssh.run(host, "true", "-o", f"UserKnownHostsFile={only_new}")
+        # Later commands share this connection, which outlives a restart of sshd.
+        run("true", "-o", f"UserKnownHostsFile={only_new}")
         self._trust({host.server_id: [key]})
-
-    def _first_contact(self, ssh: Ssh, host: Host, timeout_s: float) -> str:
-        # sshd answers before cloud-init has written the keys, so any refusal means "not yet".
-        for _ in attempts(timeout_s):
-            try:
-                return ssh.run(host, _PREPARE, *_OWN_CONNECTION)
-            except UnreachableError as error:
-                failure = error
-        raise UnreachableError(
-            f"{failure.cause} (tried for {timeout_s} s)",
-            remedy=f"{failure.remedy} The image must run cloud-init.",
-        )
 
     def _trust(self, keys_by_server: dict[str, list[str]]) -> None:
         with self._lock:
@@ -90,3 +84,19 @@ class HostKeys:
             write_private(
                 self._file, "".join(f"{id_} {key}\n" for id_, keys in entries for key in keys)
             )
+
+
+def _run_once_reachable(ssh: Ssh, host: Host, timeout_s: float, script: str, *options: str) -> str:
+    """Any refusal means "not yet".
+
+    sshd answers before cloud-init has written the keys, and cloud-init restarts it after that.
+    """
+    for _ in attempts(timeout_s):
+        try:
+            return ssh.run(host, script, *options)
+        except UnreachableError as error:
+            failure = error
+    raise UnreachableError(
+        f"{failure.cause} (tried for {timeout_s} s)",
+        remedy=f"{failure.remedy} The image must run cloud-init.",
+    )

@@ -152,7 +152,7 @@ class Ssh:
         remedy = "Check that the host is up, and that this machine may connect to it."
         if "HOST IDENTIFICATION HAS CHANGED" in errors:
             reason = "it shows another host key than the known one"
-            remedy = "If the host was rebuilt, remove its old key from known_hosts. If not, beware."
+            remedy = _changed_key_remedy(errors)
         elif "Permission denied" in errors and host.ssh_target:
             reason += _locked_key_hint(self._spec.ssh_key)
             remedy = (
@@ -173,6 +173,19 @@ class Ssh:
     def describe(self, host: Host) -> str:
         where = f"{self.config.address(host)}:{self.config.port(host)}"
         return where if host.ssh_target else f"{host.hostname} ({where})"
+
+
+def _changed_key_remedy(errors: str) -> str:
+    """ssh names the entry, which may be a jump host's, and its file, where names may be hashed."""
+    name = re.search(r"[Hh]ost key for (\S+) has changed", errors)
+    offending = re.search(r"^Offending \S+ key in (.*):\d+\s*$", errors, re.MULTILINE)
+    remedy = "Unless the host was rebuilt, someone may be posing as it."
+    if not (name and offending):
+        return remedy
+    # The cluster's file is reached through a link that is about to go.
+    file = Path(offending[1]).resolve()
+    forget = shlex.join(["ssh-keygen", "-R", name[1], "-f", str(file)])
+    return f"{remedy} If it was, forget its old key: {forget}"
 
 
 def _locked_key_hint(key: Path | None) -> str:

@@ -8,9 +8,9 @@ from osc.sandbox.standins.storage import disk_contents, disks
 
 
 def mkfs_xfs(call: Call) -> None:
-    options = call.parse("-q", "-L=")
+    options = call.parse("-f", "-q", "-L=")
     (path,) = options.words
-    if disk_contents(call, path) or len(options.L) > 12:
+    if (disk_contents(call, path) and not options.f) or len(options.L) > 12:
         raise CommandError(f"mkfs.xfs: {path} holds a filesystem, or the label is too long.")
     call.files.write(path, f"xfs LABEL={options.L}")
 

@@ -34,13 +34,9 @@ def restorecon(call: Call) -> None:
 
 
 def iptables(call: Call) -> int:
-    options = call.parse(
-        "--version", "-t=", "-C=", "-I=", "-p=", "-m=", "-j=", "--destination-port="
-    )
-    rule = f"-p {options.p} -m {options.m} --dport {options.destination_port} -j {options.j}\n"
-    if options.version:
-        call.say("iptables v1.4.21")
-    elif options.I == "INPUT":
+    options = call.parse("--wait", "-C=", "-I=", "-p=", "-m=", "-j=", "--dport=")
+    rule = f"-p {options.p} -m {options.m} --dport {options.dport} -j {options.j}\n"
+    if options.I == "INPUT":
         call.files.write(_LIVE_RULES, f"-A INPUT {rule}{call.files.read(_LIVE_RULES)}")
     elif options.C != "INPUT" or rule not in call.files.read(_LIVE_RULES):
         raise CommandError("iptables: Bad rule (does a matching rule exist in that chain?).")

@@ -1,16 +1,17 @@
 ---
-- name: Read Docker's storage settings
-  ansible.builtin.command: cat /etc/sysconfig/docker-storage
-  register: docker_storage_settings
-  changed_when: false
-  failed_when: false
-
-- name: Set up Docker's storage
-  ansible.builtin.include_tasks: set_up.yml
-  # On the user's own host any thin pool will do. One that an image names is not there.
-  when: >-
-    ('vg--docker-docker--pool' if osc_docker_disk.volume_id else 'dm.thinpooldev')
-    not in docker_storage_settings.stdout
+# virtio cuts a serial at 20 characters.
+- name: Make Docker's thin pool
+  ansible.builtin.command:
+    argv:
+      - bash
+      - -c
+      - "{{ lookup('ansible.builtin.file', 'make-thin-pool') }}"
+      - make-thin-pool
+      - "{{ osc_docker_disk.volume_id[:20] }}"
+      - "{{ osc_docker_disk.path }}"
+    expand_argument_vars: false
+  register: docker_storage_pool
+  changed_when: docker_storage_pool.stdout != ''
 
 - name: Look for container images that the base image brought
   ansible.builtin.stat:

@@ -7,3 +7,6 @@ argument_specs:
         description: Each with a protocol and a port.
         type: list
         required: true
+      osc_balances_on_unusual_port:
+        description: Whether HAProxy will listen on a port that SELinux keeps from it.
+        type: bool
