@@ -10,6 +10,7 @@
   roles:
     - site
     - sources
+    - updates
     - base_packages
     - installer_source
     - bake

@@ -58,14 +58,14 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
         f for f in (disk / "etc/machine-id", *(disk / "var/log").rglob("*.log")) if f.read_text()
     ] == []
 
-    # Its installer is baked in, so a dead source for that does not matter.
+    # Its installer and its images are baked in, so dead sources for those do not matter.
     dead = osc.env["OSC_INSTALLER_URL"].replace("openshift-ansible", "gone")
     progress = osc(
         "provision", "--name=a", "--num-nodes=1", f"--image={name}", f"--installer-url={dead}"
     ).stderr
     assert not re.search("Install packages|Fetch ", progress)
     downloads = osc.on_host("a", "master", "cat /var/log/yum.log").replace("Installed:", "").split()
-    assert downloads == ["openshift-master-3.0.2", "openshift-node-3.0.2"]
+    assert downloads == ["openshift-master-3.0.2", "etcd-2.1.1", "openshift-node-3.0.2"]
     assert "ose-haproxy-router:v3.0.2" in osc.on_host("a", "master", "docker images")
     identities = {osc.on_host("a", host, "cat /etc/machine-id") for host in ("master", "node2")}
     assert len(identities) == 2

@@ -1,11 +1,10 @@
 """Puts all that a release's hosts have in common on a builder, and takes its identity off."""
 
-import base64
 import hashlib
 import json
 from typing import Any
 
-from osc.hosts import downloads
+from osc.hosts import downloads, needs
 from osc.hosts.playbook import Playbooks, Run
 from osc.hosts.recipes import playbook_digest
 from osc.hosts.subscriptions import system_name
@@ -20,11 +19,9 @@ def bake(cluster: Cluster, materials: Materials, playbooks: Playbooks, secret: s
     spec, (host,) = cluster.spec, cluster.hosts
     own = {
         "osc_system_name": system_name(spec, host),
-        "osc_sources": downloads.sources_to_probe(spec, materials, with_installer=True),
+        "osc_sources": needs.of_builder(spec, materials),
     }
-    archives = downloads.installer_source(spec, materials)[1] | {
-        "docker/config.json": _docker_login(spec)
-    }
+    archives = downloads.installer_source(spec, materials)[1] | downloads.docker_login(spec)
     run = Run("image", {host: own}, _variables(spec, materials), archives, secret=secret)
     outcome = playbooks.run(run)
     raise_together(outcome.problems)
@@ -37,24 +34,13 @@ def digest(spec: Spec, materials: Materials) -> str:
     return hashlib.sha256(recipe.encode()).hexdigest()[:16]
 
 
-def _docker_login(spec: Spec) -> bytes:
-    if not spec.registry_password:
-        return b""
-    login = f"{spec.registry_username}:{spec.registry_password.get_secret_value()}"
-    auth = base64.b64encode(login.encode()).decode()
-    return json.dumps({"auths": {spec.registry: {"auth": auth}}}).encode()
-
-
 def _variables(spec: Spec, materials: Materials) -> dict[str, Any]:
     release = spec.release
     return {
         **downloads.package_variables(Cluster(spec, ()), materials),
         "osc_installer": downloads.installer_source(spec, materials)[0],
         "osc_platform_package": release.service_prefix,
-        "osc_image_tag": release.image_tag,
         "osc_baked_packages": list(release.baked_packages),
-        "osc_container_images": [
-            spec.image_format.replace("${component}", component).removesuffix(":${version}")
-            for component in release.components
-        ],
+        "osc_container_images": needs.baked_images(spec, materials),
+        "osc_trial_image": needs.trial_image(spec, materials),
     }

@@ -1,10 +1,12 @@
 """What the roles that download are given: sources, proxy, packages and the installer."""
 
+import base64
+import json
 from typing import Any
 
 from osc.model.cluster import Cluster
 from osc.model.materials import Materials
-from osc.model.releases import SOURCE_PACKAGES, GitInstaller
+from osc.model.releases import SOURCE_PACKAGES, SYSTEMS, GitInstaller
 from osc.model.spec import Spec
 
 _OPT = "/opt/osc"
@@ -17,7 +19,8 @@ def package_variables(cluster: Cluster, materials: Materials) -> dict[str, Any]:
         "osc_ca_files": materials.certificates,
         "osc_proxy": cluster.proxy_environment,
         "osc_repos": [{"url": url, "proxy": spec.proxy_for(url)} for url in _repos(spec)],
-        "osc_repo_keys": [spec.release.system.package_key, *spec.repo_keys],
+        "osc_repo_keys": list(spec.repo_keys),
+        "osc_system_keys": [system.package_key for system in SYSTEMS],
         "osc_subscription": {
             "wanted": spec.subscribes,
             "username": spec.rhsm_username or "",
@@ -54,33 +57,14 @@ def installer_source(spec: Spec, materials: Materials) -> tuple[dict[str, Any], 
     return source | {"source": "rpm", "root": pin.root}, files
 
 
-def sources_to_probe(
-    spec: Spec, materials: Materials, *, with_installer: bool
-) -> list[dict[str, Any]]:
-    """Each source, the URLs of which one must answer, and a path whose presence makes it moot."""
-
-    def source(
-        setting: str, *urls: str, any_reply: bool = False, unless: str = ""
-    ) -> dict[str, Any]:
-        return {"setting": setting, "urls": list(urls), "any_reply": any_reply, "unless": unless}
-
-    repos = [
-        url.replace("$basearch", "x86_64").replace("$releasever", "7Server") for url in _repos(spec)
-    ]
-    sources = [
-        *(source("repos", f"{url}/repodata/repomd.xml") for url in repos),
-        *(source("repo_keys", url) for url in spec.repo_keys),
-        source(
-            "registry", *(f"{s}://{spec.registry}/v2/" for s in ("https", "http")), any_reply=True
-        ),
-    ]
-    installer = installer_source(spec, materials)[0] if with_installer else {}
-    if (ansible := installer.get("ansible")) and ansible["url"]:
-        sources.append(source("ansible_url", ansible["url"], unless=ansible["root"]))
-    if installer.get("url", "").startswith("http"):
-        refs = f"{installer['url']}/info/refs?service=git-upload-pack"
-        sources.append(source("installer_url", refs, unless=installer["root"]))
-    return sources
+def docker_login(spec: Spec) -> dict[str, bytes]:
+    """The file in which the roles `sources` and `bake` find the registry's login, if any."""
+    config = "{}"
+    if spec.registry_password:
+        login = f"{spec.registry_username}:{spec.registry_password.get_secret_value()}"
+        auth = base64.b64encode(login.encode()).decode()
+        config = json.dumps({"auths": {spec.registry: {"auth": auth}}})
+    return {"docker/config.json": config.encode()}
 
 
 def _repos(spec: Spec) -> list[str]:

@@ -135,7 +135,8 @@ def _message(result: Mapping[str, Any]) -> str:
     items = result.get("results", ())
     if failed := [item for item in items if item.get("failed") or item.get("unreachable")]:
         return "\n".join(dict.fromkeys(map(_message, failed)))
-    lines = f"{result.get('stdout', '')}\n{result.get('stderr', '')}".strip().splitlines()
+    streams = (result.get(name, "") for name in ("stdout", "stderr", "module_stderr"))
+    lines = "\n".join(filter(None, streams)).strip().splitlines()
     return "\n".join(lines[-12:]) or str(result.get("msg", "no reason given"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from osc.hosts import downloads
+from osc.hosts import downloads, needs
 from osc.hosts.playbook import Run
 from osc.hosts.subscriptions import system_name
 from osc.model import render
@@ -31,10 +31,6 @@ class Inputs:
 def prep(inputs: Inputs) -> Run:
     cluster, spec, materials = inputs.cluster, inputs.cluster.spec, inputs.materials
     roles = dict(zip(FILE_SETTINGS, (Role.MASTER, Role.NODE, Role.ETCD), strict=True))
-    sources = {
-        flag: downloads.sources_to_probe(spec, materials, with_installer=flag)
-        for flag in (True, False)
-    }
     master = cluster.master
     hosts = {
         host: {
@@ -51,7 +47,8 @@ def prep(inputs: Inputs) -> Run:
                 "wanted": Role.INFRA in host.roles,
                 "volume_id": host.registry_volume_id,
             },
-            "osc_sources": sources[host is master],
+            "osc_sources": needs.of_host(host, cluster, materials),
+            "osc_trial_image": needs.trial_image(spec, materials) if host is master else "",
             **{
                 f"osc_{setting}": [
                     {"name": copy.blob.sha256, "path": copy.destination, "mode": f"{copy.mode:04o}"}
@@ -65,6 +62,7 @@ def prep(inputs: Inputs) -> Run:
     }
     blobs = [copy.blob for copies in materials.copies.values() for copy in copies]
     files = {f"{UNDIGESTED}/{blob.sha256}": blob.data for blob in blobs}
+    files |= downloads.docker_login(spec)
     variables = downloads.package_variables(cluster, materials)
     return Run("prep", hosts, variables | {"osc_registry_dir": cluster.REGISTRY_DIR}, files)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 ENTERPRISE = "enterprise"
 # What an installer that is not a package needs, to run on an Ansible that is not one either.
@@ -35,11 +36,12 @@ class RpmInstaller:
 class System:
     title: str
     pattern: str  # finds it in an image's name or metadata
-    package_key: str
+    package_key: str  # its path
 
 
-_RHEL = System("RHEL", "rhel|red ?hat", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release")
-_CENTOS = System("CentOS", "centos", "file:///etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7")
+_RHEL = System("RHEL", "rhel|red ?hat", "/etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release")
+_CENTOS = System("CentOS", "centos", "/etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7")
+SYSTEMS = (_RHEL, _CENTOS)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,43 @@ class Docker:
     version: str
     token_actions: str = "pull"
     reads_schema_2: bool = False
+
+
+@dataclass(frozen=True)
+class Image:
+    """A container image.
+
+    In its name, {stem} is the registry with the release's `image_path`, {tag} is the installer's
+    tag, and $version is that of the platform's package, which the platform fills in itself.
+    """
+
+    name: str
+    needed_on: Literal["nodes", "infra", "masters", "builds"]
+    is_baked: bool = False
+    changed_by: tuple[str, ...] = ()  # installer variables that replace it, or do without it
+
+
+_IMAGES_3_11 = (
+    Image("{stem}pod:v$version", "nodes", is_baked=True),
+    Image("{stem}deployer:v$version", "nodes", is_baked=True),
+    Image("{stem}node:{tag}", "nodes", is_baked=True, changed_by=("osn_image",)),
+    # The installer's own check wants these four on every node, under its tag.
+    Image("{stem}pod:{tag}", "nodes", is_baked=True),
+    Image("{stem}deployer:{tag}", "nodes", is_baked=True),
+    Image("{stem}haproxy-router:{tag}", "nodes"),
+    Image("{stem}docker-registry:{tag}", "nodes"),
+    Image("{stem}control-plane:{tag}", "masters"),
+    Image(
+        "{stem}web-console:{tag}",
+        "masters",
+        changed_by=("openshift_web_console_install", "openshift_web_console_image"),
+    ),
+    Image(
+        "{stem}console:{tag}",
+        "masters",
+        changed_by=("openshift_console_install", "openshift_console_image_name"),
+    ),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +123,7 @@ class Release:
     # The platform
     config_dir: str
     service_prefix: str
+    etcd_package: str  # as the installer asks for it
     master_units: tuple[str, ...]  # each follows the prefix
     master_logs: tuple[str, ...] = ()  # commands, for a master that is not a service
     htpasswd_path: str  # under `config_dir`
@@ -94,12 +134,13 @@ class Release:
     sample_commit: str  # of ruby-ex, one whose locked gems run on that builder's Ruby
 
     # Its container images, of which a base image holds some, beside packages that some host needs
-    docker: Docker
     registry: str
     registry_needs_login: bool = False
     image_path: str
-    image_tag: str  # a shell word, in which $version is the platform package's
-    components: tuple[str, ...]
+    image_tag: str = ""  # the installer's, if it names images itself
+    images: tuple[Image, ...]
+    docker: Docker
+    docker_policy_can_clash: bool  # its SELinux module, with that of a later RHEL 7
     baked_packages: tuple[str, ...]
 
     @property
@@ -188,6 +229,7 @@ _3_0 = Release(
     installs_hosted=False,
     config_dir="/etc/openshift",
     service_prefix="openshift",
+    etcd_package="etcd-2.*",
     master_units=("master",),
     htpasswd_path="openshift-passwd",
     passwords_may_hold_colons=False,
@@ -195,19 +237,20 @@ _3_0 = Release(
     evacuate_command="manage-node {node} --evacuate --force",
     s2i_builder="ruby:2.0",
     sample_commit="938681d870774e78ca1f159051bfef4f98626e7e",
-    docker=Docker("1.8.2", token_actions="push,pull"),
     registry="registry.access.redhat.com",
     image_path="openshift3/ose-",
-    image_tag="v$version",
-    components=(
-        "pod",
-        "deployer",
-        "docker-registry",
-        "haproxy-router",
-        "sti-builder",
-        "docker-builder",
+    images=(
+        Image("{stem}pod:v$version", "nodes", is_baked=True),
+        Image("{stem}deployer:v$version", "nodes", is_baked=True),
+        Image("{stem}docker-registry:v$version", "infra", is_baked=True),
+        Image("{stem}haproxy-router:v$version", "infra", is_baked=True),
+        Image("{stem}sti-builder:v$version", "builds", is_baked=True),
+        Image("{stem}docker-builder:v$version", "builds", is_baked=True),
     ),
-    baked_packages=("bind", "etcd", "httpd-tools", "openvswitch"),
+    docker=Docker("1.8.2", token_actions="push,pull"),
+    docker_policy_can_clash=True,
+    # Not etcd: the installers of 3.0 and early 3.1 ask for 2.x, and would keep a later one.
+    baked_packages=("bind", "httpd-tools", "openvswitch"),
 )
 _3_1 = replace(
     _3_0,
@@ -225,6 +268,7 @@ _3_1 = replace(
     why_one_master="",
     config_dir="/etc/origin",
     service_prefix="atomic-openshift",
+    etcd_package="etcd",
     master_units=("master", "master-api", "master-controllers"),
     passwords_may_hold_colons=True,
 )
@@ -239,6 +283,7 @@ _3_2 = replace(
     runs_on_ansible_url=False,
     s2i_builder="ruby:2.2",
     docker=Docker("1.9.1"),
+    baked_packages=(*_3_1.baked_packages, "etcd"),
 )
 _3_11 = replace(
     _3_2,
@@ -265,11 +310,23 @@ _3_11 = replace(
     evacuate_command="drain {node} --force --ignore-daemonsets --delete-local-data --timeout=10m",
     s2i_builder="ruby:2.5",
     sample_commit="589edb77933152fa062a461f3359cd733ac9ddf3",
-    docker=Docker("1.13.1", reads_schema_2=True),
     registry="registry.redhat.io",
     registry_needs_login=True,
     image_tag="v3.11",
-    components=("pod", "node", "deployer"),
+    # Not etcd's, whose tag depends on the installer's package.
+    images=(
+        *_IMAGES_3_11,
+        Image(
+            "{registry}/openshift3/registry-console:{tag}",
+            "nodes",
+            changed_by=(
+                "openshift_hosted_manage_registry_console",
+                "openshift_cockpit_deployer_image",
+            ),
+        ),
+    ),
+    docker=Docker("1.13.1", reads_schema_2=True),
+    docker_policy_can_clash=False,
     baked_packages=("bind", "httpd-tools", "dnsmasq"),
 )
 _OKD_3_11 = replace(
@@ -308,6 +365,14 @@ _OKD_3_11 = replace(
     registry="quay.io",
     registry_needs_login=False,
     image_path="openshift/origin-",
+    images=(
+        *_IMAGES_3_11,
+        Image(
+            "{etcd_registry}/coreos/etcd:v3.2.32",
+            "masters",
+            changed_by=("osm_etcd_image", "etcd_image"),
+        ),
+    ),
 )  # fmt: skip
 
 RELEASES = {release.name: release for release in (_3_0, _3_1, _3_2, _3_11, _OKD_3_11)}

@@ -6,10 +6,10 @@ import re
 import socket
 import ssl
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -106,6 +106,14 @@ def serve(
 
 def fetch(url: str, proxy: str = "") -> tuple[int, bytes]:
     """GET a URL for a rehearsal host, to which nothing but loopback exists. Raises OSError."""
+    response, body = exchange(url, proxy)
+    return response.status, body
+
+
+def exchange(
+    url: str, proxy: str = "", headers: Iterable[tuple[str, str]] = ()
+) -> tuple[HTTPResponse, bytes]:
+    """The same, with headers both ways."""
     parts = urlsplit(proxy or url)
     try:
         local = ipaddress.ip_address(parts.hostname or "").is_loopback
@@ -117,8 +125,11 @@ def fetch(url: str, proxy: str = "") -> tuple[int, bytes]:
         )
     connection = HTTPConnection(parts.netloc, timeout=10)
     try:
-        connection.request("GET", url if proxy else url.removeprefix(f"http://{parts.netloc}"))
+        connection.putrequest("GET", url if proxy else url.removeprefix(f"http://{parts.netloc}"))
+        for name, value in headers:
+            connection.putheader(name, value)
+        connection.endheaders()
         response = connection.getresponse()
-        return response.status, response.read()
+        return response, response.read()
     finally:
         connection.close()

@@ -39,7 +39,7 @@ _STOCK_IPTABLES = """\
 -A INPUT -j REJECT --reject-with icmp-host-prohibited
 COMMIT
 """
-_STOCK_FILES = {
+_SYSTEM_FILES = {
     "/etc/os-release": 'NAME="Red Hat Enterprise Linux Server"\nID="rhel"\nVERSION_ID="7.9"\n',
     "/etc/redhat-release": "Red Hat Enterprise Linux Server release 7.9 (rehearsal)\n",
     "/etc/yum.conf": "[main]\ngpgcheck=1\nexclude=kernel-debug*\n",
@@ -54,7 +54,9 @@ _STOCK_COMMANDS = (
     "journalctl", "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm", "setsebool",
     "systemctl", "update-ca-trust", "yum",
 )  # fmt: skip
-_CENTOS_FILES = _STOCK_FILES | {
+_STOCK_FILES = _SYSTEM_FILES | {"/etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release": "Red Hat's key\n"}
+_CENTOS_FILES = _SYSTEM_FILES | {
+    "/etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7": "CentOS's key\n",
     "/etc/os-release": 'NAME="CentOS Linux"\nID="centos"\nVERSION_ID="7"\n',
     "/etc/redhat-release": "CentOS Linux release 7.9.2009 (rehearsal)\n",
     "/etc/yum.repos.d/CentOS-Base.repo": "[base]\nmirrorlist=http://mirrorlist.centos.org/?repo=os\n",
@@ -74,7 +76,7 @@ def _platform(
             version,
             repo,
             units=(*units,) or (master, f"{master}-api"),
-            requires=(prefix, "etcd", "httpd-tools"),
+            requires=(prefix, "etcd-2.*" if prefix == "openshift" else "etcd", "httpd-tools"),
         ),
         Package(node, version, repo, units=(node,), requires=(prefix, "docker", "openvswitch")),
     )
@@ -151,6 +153,7 @@ PACKAGES = (
     Package("kernel", "3.10.0.229", BASE),
     Package("kernel", "3.10.0.327", BASE),
     Package("etcd", "2.1.1", EXTRAS),
+    Package("etcd", "3.3.11", EXTRAS),
     Package("python2-crypto", "2.6.1", EXTRAS, replaces=("python-crypto",)),
     # As in the real extras repo, the newest Docker and Ansible are too new.
     *_docker("1.8.2"),
@@ -187,6 +190,7 @@ PACKAGES = (
     *_platform(OSE["3.11"], "3.11.0", "atomic-openshift", ["pod-master-api"]),
     *_platform(OKD, "3.11.0", "origin", ["pod-master-api"]),
 )
+PLATFORM_VERSIONS = {package.version for package in PACKAGES if "oadm" in package.commands}
 BY_FULL_NAME = {str(package): package for package in PACKAGES}
 
 _STOCK = ("redhat-release-7.9", "NetworkManager-1.0.6", "kernel-3.10.0.229")

@@ -1,6 +1,7 @@
 """Every stand-in command, by name. A host has one only once a package has brought it."""
 
 from osc.sandbox.standins import (
+    docker,
     downloads,
     filesystems,
     hardware,
@@ -22,7 +23,7 @@ COMMANDS: dict[str, Command] = {
     "chcon": filesystems.chcon,
     "curl": downloads.curl,
     "dig": names.dig,
-    "docker": storage.docker,
+    "docker": docker.docker,
     "docker-storage-setup": storage.docker_storage_setup,
     "free": hardware.free,
     "getent": names.getent,

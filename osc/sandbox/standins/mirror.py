@@ -6,7 +6,7 @@ import io
 import tarfile
 
 from osc.sandbox.machines.filesystem import STAND_IN
-from osc.sandbox.standins import catalog
+from osc.sandbox.standins import catalog, registry
 from osc.sandbox.standins.revisions import REVISIONS
 from osc.sandbox.web import HttpError, Request, Response, Route
 
@@ -31,7 +31,7 @@ class Mirror:
                 "/mirror/subscriptions",
                 lambda _: Response(body=sorted(self.subscribed.values())),
             ),
-            ("GET", "/v2", lambda _: Response(body={})),
+            *registry.ROUTES,
         ]
 
     def settings(self) -> dict[str, str]:

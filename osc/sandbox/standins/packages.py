@@ -1,13 +1,13 @@
 """yum and rpm."""
 
-import configparser
 from fnmatch import fnmatch
+from typing import Any
 
 from osc.sandbox.machines.filesystem import Filesystem
 from osc.sandbox.standins import catalog
 from osc.sandbox.standins.calls import Call, CommandError
 from osc.sandbox.standins.catalog import Package
-from osc.sandbox.web import fetch
+from osc.sandbox.standins.repos import Repos
 
 _LOCK = "/run/yum.pid"
 _LOG = "/var/log/yum.log"
@@ -18,59 +18,65 @@ def rpm(call: Call) -> int:
     if not options.query:
         raise CommandError("rpm: only queries are supported")
     have = list(catalog.installed(call.files).values())
+    form = (options.queryformat or "%{NAME}-%{VERSION}").removesuffix("\\n")
     missing = 0
     for wanted in map(str, have) if options.all else options.words:
-        found = _provider(have, wanted) if options.whatprovides else _newest(have, wanted)
-        missing += not found
+        if options.whatprovides:
+            found, text = _provider(have, wanted), f"no package provides {wanted}"
+        else:  # unlike yum, it takes no pattern
+            found = None if "*" in wanted else _newest(have, wanted)
+            text = f"package {wanted} is not installed"
+        if found:
+            text = form.replace("%{NAME}", found.name).replace("%{VERSION}", found.version)
+        else:
+            missing += 1
         if not options.quiet:
-            form = (options.queryformat or "%{NAME}-%{VERSION}").removesuffix("\\n")
-            text = found and form.replace("%{NAME}", found.name).replace(
-                "%{VERSION}", found.version
-            )
-            call.say(text or f"package {wanted} is not installed")
+            call.say(text)
     return missing
 
 
-def yum(call: Call) -> None:
-    options = call.parse("-y|--assumeyes", "-q|--quiet")
-    verb, *names = options.words or [""]
-    if not options.assumeyes:
+def yum(call: Call) -> int | None:
+    options = call.parse(
+        "-y|--assumeyes", "--assumeno", "-q|--quiet", "--debuglevel=", "--setopt+", "--exclude+"
+    )
+    if not (options.assumeyes or options.assumeno):
         raise CommandError("Exiting on user command")
     while call.files.exists(_LOCK):
         call.wait(0.1)
     with call.machine.package_lock:
-        _transact(call, verb, names)
+        return _transact(call, options)
 
 
-def _transact(call: Call, verb: str, names: list[str]) -> None:
+def _transact(call: Call, options: Any) -> int | None:
+    verb, *names = options.words or [""]
     have = catalog.installed(call.files)
-    if verb == "install":
-        _install(call, names, have)
-    elif verb == "update" and not names:
-        offered = _offered(call.files)
-        for package in have.values():
-            if (newer := _newest([package, *offered], package.name)) and newer != package:
-                _erase(call.files, package)
-                _download(call.files, newer)
-    elif verb == "list":
-        known = [*have.values(), *_offered(call.files)]
-        if not any(_newest(known, name) for name in names):
-            raise CommandError("Error: No matching Packages to list")
-    elif (verb, names) == ("clean", ["all"]):
+    if (verb, names) == ("clean", ["all"]):
         call.files.remove("/var/cache/yum")
-    elif verb == "remove":
+        return None
+    if verb == "remove":
         for package in filter(None, map(have.get, names)):
             _erase(call.files, package)
-    else:
+        return None
+    if verb not in ("install", "update", "list", "makecache"):
         raise CommandError(f"No such command: {verb}.")
+    repos = Repos(call.files, options.exclude or ())
+    if verb == "install":
+        return _install(call, options, repos, _resolve(call, names, have, repos.offered))
+    if verb == "update":
+        kept = [package for package in have.values() if not names or package.name in names]
+        newest = [_newest([package, *repos.offered], package.name) for package in kept]
+        return _install(call, options, repos, [new for new in newest if new and new not in kept])
+    if verb == "list" and not any(_newest([*have.values(), *repos.offered], n) for n in names):
+        raise CommandError("Error: No matching Packages to list")
+    return None
 
 
-def _install(call: Call, names: list[str], have: dict[str, Package]) -> None:
-    offered = _offered(call.files)
+def _resolve(
+    call: Call, names: list[str], have: dict[str, Package], offered: list[Package]
+) -> list[Package]:
     chosen: dict[str, Package] = {}
-    found = {name: _choice(list(have.values()), name) or _choice(offered, name) for name in names}
-    for name, package in found.items():
-        if package:
+    for name in names:
+        if package := _choice(list(have.values()), name) or _choice(offered, name):
             chosen[package.name] = package
         else:
             call.say(f"No package {name} available.")
@@ -79,58 +85,35 @@ def _install(call: Call, names: list[str], have: dict[str, Package]) -> None:
     queue = list(chosen.values())
     for package in queue:
         for need in package.requires:
-            if not _newest([*have.values(), *chosen.values()], need):
-                if not (provider := _newest(offered, need)):
+            if not _choice([*have.values(), *chosen.values()], need):
+                if not (provider := _choice(offered, need)):
                     raise CommandError(f"Error: Package: {package}\n           Requires: {need}")
                 chosen[provider.name] = provider
                 queue.append(provider)
-    for package in chosen.values():
-        if package.name not in have:
-            _download(call.files, package)
+    return [package for package in chosen.values() if package.name not in have]
 
 
-def _download(files: Filesystem, package: Package) -> None:
-    catalog.unpack(files, package)
-    files.write(_LOG, f"{files.read(_LOG)}Installed: {package}\n")
+def _install(call: Call, options: Any, repos: Repos, packages: list[Package]) -> int:
+    for package in () if options.quiet else packages:
+        call.say(f"---> Package {package.name}.x86_64 0:{package.version}-1 will be installed")
+    if packages and options.assumeno:
+        call.say("Exiting on user command")
+        return 1
+    for package in packages:
+        repos.check_signature(package, call)
+    have = catalog.installed(call.files)
+    for package in () if "tsflags=test" in (options.setopt or ()) else packages:
+        if older := have.get(package.name):
+            _erase(call.files, older)
+        catalog.unpack(call.files, package)
+        call.files.write(_LOG, f"{call.files.read(_LOG)}Installed: {package}\n")
+    return 0
 
 
 def _erase(files: Filesystem, package: Package) -> None:
     files.remove(f"{catalog.RPM_DATABASE}/{package}")
     for command in package.commands:
         files.remove(f"/usr/bin/{command}")
-
-
-def _offered(files: Filesystem) -> list[Package]:
-    """The packages of the enabled repos, less those that yum.conf excludes."""
-    config = configparser.RawConfigParser()
-    config.read_string(files.read("/etc/yum.conf"))
-    for name in filter(lambda name: name.endswith(".repo"), files.names("/etc/yum.repos.d")):
-        config.read_string(files.read(f"/etc/yum.repos.d/{name}"))
-    repos = [s for s in config.sections() if s != "main" and config[s].getboolean("enabled", True)]
-    if not repos:
-        raise CommandError("There are no enabled repos.")
-    names: set[str] = set()
-    for repo in repos:
-        if "baseurl" not in config[repo]:
-            raise CommandError(f"Cannot find a valid baseurl for repo: {repo}")
-        url = f"{config[repo]['baseurl']}/repodata/repomd.xml"
-        try:
-            proxy = config[repo].get("proxy") or config["main"].get("proxy", "")
-            status, listing = fetch(url, "" if proxy == "_none_" else proxy)
-        except OSError as error:
-            raise CommandError(f"failure: repodata/repomd.xml from {repo}: {error}") from error
-        if status != 200:
-            raise CommandError(f"{url}: [Errno 14] HTTP Error {status}")
-        names |= set(listing.decode().split())
-    excluded = config["main"].get("exclude", "").split()
-    return [
-        package
-        for package in catalog.PACKAGES
-        if str(package) in names
-        and not any(
-            fnmatch(text, pattern) for pattern in excluded for text in (package.name, str(package))
-        )
-    ]
 
 
 def _choice(packages: list[Package], wanted: str) -> Package | None:
@@ -143,7 +126,7 @@ def _provider(packages: list[Package], name: str) -> Package | None:
 
 
 def _newest(packages: list[Package], wanted: str) -> Package | None:
-    matches = [package for package in packages if wanted in (package.name, str(package))]
+    matches = [p for p in packages if wanted == p.name or fnmatch(str(p), wanted)]
     return max(
         matches, key=lambda package: [int(n) for n in package.version.split(".")], default=None
     )

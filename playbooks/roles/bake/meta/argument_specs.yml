@@ -12,14 +12,14 @@ argument_specs:
         type: list
         required: true
       osc_container_images:
-        description: The platform's container images, without a tag.
+        description: The platform's container images, in whose tags $version is that package's.
         type: list
         required: true
       osc_saved_images:
         description: The archive in which they wait for prep.
         type: str
         required: true
-      osc_image_tag:
-        description: The images' tag, in which $version is that package's.
+      osc_trial_image:
+        description: One of them to start, if the release's Docker needs that proof.
         type: str
         required: true

@@ -1,8 +1,4 @@
 ---
-- name: Update all packages # noqa: command-instead-of-module
-  ansible.builtin.command: yum --assumeyes --quiet update
-  changed_when: true
-
 # Not the master's and the node's packages: installing those can generate keys.
 - name: Install what the installer would
   ansible.builtin.import_role:
@@ -17,7 +13,7 @@
     dest: /run/osc-docker/
     mode: "0600"
     directory_mode: "0700"
-  when: lookup('ansible.builtin.file', osc_files ~ '/docker/config.json') != ''
+  when: lookup('ansible.builtin.file', osc_files ~ '/docker/config.json') != '{}'
   vars:
     ansible_remote_tmp: /run
 
@@ -26,17 +22,32 @@
   ansible.builtin.shell: |
     set -e
     version=$(rpm --query --queryformat '%{VERSION}' {{ osc_platform_package | quote }})
-    tag={{ osc_image_tag }}
     export DOCKER_CONFIG=/run/osc-docker
     systemctl start docker
     for image in {{ osc_container_images | map('quote') | join(' ') }}; do
-      docker pull "$image:$tag"
-      images="$images $image:$tag"
+      image=${image/\$version/$version}
+      docker pull "$image" >&2
+      images="$images $image"
     done
     mkdir -p {{ osc_saved_images | dirname }}
     docker save --output={{ osc_saved_images }} $images
+    rm -rf $DOCKER_CONFIG
+    echo "$version"
+  register: bake_pulled
+  changed_when: true
+
+- name: Try a container
+  ansible.builtin.include_role:
+    name: container_trial
+  vars:
+    container_trial_version: "{{ bake_pulled.stdout }}"
+  when: osc_trial_image != ''
+
+- name: Empty Docker's storage # noqa: command-instead-of-module
+  ansible.builtin.shell: |
+    set -e
     systemctl stop docker
-    rm -rf /var/lib/docker/* $DOCKER_CONFIG
+    rm -rf /var/lib/docker/*
   changed_when: true
 
 - name: List the packages # noqa: command-instead-of-module

@@ -1,11 +1,11 @@
 ---
 argument_specs:
   main:
-    short_description: Probes every source, and gives yum its repos.
+    short_description: Gives yum its repos, and probes every source.
     options:
       osc_sources:
-        description: What must answer, each with setting, urls, any_reply and unless.
-        type: list
+        description: The packages, container images, checkout and archive that the host will ask for.
+        type: dict
         required: true
       osc_repos:
         description: The user's own repos, each with its url and its proxy.
@@ -13,6 +13,10 @@ argument_specs:
         required: true
       osc_repo_keys:
         description: URLs of keys that sign them.
+        type: list
+        required: true
+      osc_system_keys:
+        description: Paths of the keys that a system may have of its own.
         type: list
         required: true
       osc_subscription:

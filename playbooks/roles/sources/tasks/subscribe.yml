@@ -55,10 +55,18 @@
       failed_when: false
       no_log: true
 
+    # With a key it also exits 1 if it has registered but attached nothing.
     - name: Check the registration
+      ansible.builtin.command: subscription-manager identity
+      when: sources_registration.rc != 0
+      register: sources_registered
+      changed_when: false
+      failed_when: false
+
+    - name: Report the refusal
       ansible.builtin.fail:
         msg: "{{ sources_registration.stderr or sources_registration.stdout }}"
-      when: sources_registration.rc != 0
+      when: sources_registered.rc | default(0) != 0
 
 - name: List the attached subscriptions
   ansible.builtin.command: subscription-manager list --consumed
@@ -67,14 +75,18 @@
   changed_when: false
   failed_when: false
 
+# Under Simple Content Access nothing can be attached, and nothing need be. The repos decide.
 - name: Attach a subscription
   ansible.builtin.command:
     argv:
       - subscription-manager
       - attach
       - "{{ '--pool=' ~ osc_subscription.pool if osc_subscription.pool else '--auto' }}"
+  environment: {LC_ALL: C}
   when: (osc_subscription.pool or 'Pool ID:') not in sources_consumed.stdout
-  changed_when: true
+  register: sources_attachment
+  changed_when: sources_attachment.rc == 0 and 'Ignoring' not in sources_attachment.stdout
+  failed_when: false
 
 - name: List the enabled repos
   ansible.builtin.command: subscription-manager repos --list-enabled
@@ -82,12 +94,26 @@
   register: sources_enabled
   changed_when: false
 
-# In two commands: old versions apply every --enable before any --disable.
 - name: Enable the release's repos, and no others
   ansible.builtin.command:
-    argv: "{{ ['subscription-manager', 'repos'] + item }}"
-  loop:
-    - ["--disable=*"]
-    - "{{ osc_subscription.repos | map('regex_replace', '^', '--enable=') | list }}"
-  when: sources_enabled.stdout | regex_findall('Repo ID:\s+(\S+)') | sort != osc_subscription.repos | sort
+    argv: "{{ ['subscription-manager', 'repos'] + sources_changes }}"
+  vars:
+    sources_now: "{{ sources_enabled.stdout | regex_findall('Repo ID: +(\\S+)') }}"
+    sources_changes: >-
+      {{ osc_subscription.repos | reject('in', sources_now) | map('regex_replace', '^', '--enable=') | list
+      + sources_now | reject('in', osc_subscription.repos) | map('regex_replace', '^', '--disable=') | list }}
+  when: sources_changes | length > 0
+  register: sources_enabling
   changed_when: true
+  failed_when: false
+
+- name: Report the repos that the subscription lacks
+  ansible.builtin.fail:
+    msg: >-
+      rhsm_pool: the subscription does not give the release's repos. Name a pool that does, or give repos.
+      {{- ([''] + (sources_enabling.stdout_lines + sources_enabling.stderr_lines) | reject('match', 'Repository ') | list
+      + sources_attachment.stdout_lines | default([]) + sources_attachment.stderr_lines | default([]))
+      | map('trim') | unique | join(sources_line_break) }}
+  vars:
+    sources_line_break: "\n  "
+  when: sources_enabling.rc | default(0) != 0
