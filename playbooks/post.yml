@@ -17,7 +17,7 @@
     - name: Add the examples
       ansible.builtin.include_role:
         name: examples
-      when: osc_adds_hosted
+      when: osc_adds_hosted or osc_registry != osc_release_registry
 
 - name: Hand over to the checks
   hosts: all

@@ -123,15 +123,14 @@ def test_a_server_that_was_lost_is_rebuilt_into_the_cluster(osc, sandbox):
 
 
 @pytest.mark.exhaustive
-def test_a_failed_deployment_is_named_and_retried(osc):
+def test_a_deployment_whose_pods_are_refused_is_named_and_goes_on_once_they_are_not(osc):
     osc("install", "a", "--actions=prep,dns,install")
-    # A clash of node selectors stands for any passing cause, such as a slow pull.
     annotate = """echo '{"kind": "Namespace", "apiVersion": "v1", "metadata": {"name": "default",
         "annotations": {"openshift.io/node-selector": "%s"}}}' | oc replace -f -"""
     osc.on_host("a", "master", annotate % "region=primary")
     result = osc("install", "a", "--verify-timeout=0", "--json", status=12)
-    assert result.failed_checks == ["registry", "router", "route"]
-    assert "router-1-deploy is Failed" in result.stderr
+    assert result.failed_checks == ["registry", "router", "services", "route"]
+    assert "router-1: Error creating: pod node label selector conflicts" in result.stderr
     osc.on_host("a", "master", annotate % "")
     assert osc("install", "a", "--json").changed == ["post"]
 

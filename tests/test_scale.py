@@ -1,14 +1,29 @@
 """Clusters that grow and shrink, and those with three masters."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.cli import finish, read_until
 
-POD_ON = """echo '{"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "app-12345"},
-    "spec": {"nodeName": "%s.ose.example.com", "containers": [{}]},
-    "status": {"phase": "Pending"}}' | oc create -f -"""
+
+def application_on(node):
+    """A command that starts a pod on this node, and a controller that takes it over."""
+    labels, spec = {"app": "app"}, {"containers": [{}]}
+    pod = {
+        "kind": "Pod",
+        "metadata": {"name": "app-12345", "labels": labels},
+        "spec": spec | {"nodeName": f"{node}.ose.example.com"},
+    }
+    template = {"metadata": {"labels": labels}, "spec": spec}
+    controller = {
+        "kind": "ReplicationController",
+        "metadata": {"name": "app"},
+        "spec": {"replicas": 1, "selector": labels, "template": template},
+    }
+    items = [item | {"apiVersion": "v1"} for item in (pod, controller)]
+    return f"echo '{json.dumps({'items': items})}' | oc create -f -"
 
 
 def listed(osc, kind):
@@ -49,7 +64,7 @@ def test_from_2_nodes_to_5_to_1_with_the_survivors_untouched_and_nothing_left(sa
     assert "new_nodes" not in osc.on_host("a", "master", "cat /etc/ansible/hosts")
     osc("status", "a", "--check")
 
-    osc.on_host("a", "master", POD_ON % "node6")
+    osc.on_host("a", "master", application_on("node6"))
     large = sandbox.census()
     for command in (("scale", "a"), ("provision", "--name=a")):
         assert "would delete node3, node4" in osc(*command, "--num-nodes=1", status=2).stderr
@@ -114,5 +129,11 @@ def test_with_three_masters_the_api_answers_while_one_is_stopped(sandbox):
     assert result.failed_checks == ["masters"]
     assert [check["name"] for check in result.json["checks"]][-2:] == ["login", "wrong-password"]
     assert "master.ose.example.com: no answer" in result.json["error"]["message"]
+    osc.on_host("a", "master", "systemctl start atomic-openshift-master-api")
+    sandbox.sdk.compute.stop_server(sandbox.server("master2-a"))
+    sandbox.await_server(sandbox.server("master2-a").id, "SHUTOFF")
+    result = osc("verify", "a", "--s2i", "--verify-timeout=0", "--json", status=12)
+    assert result.failed_checks == ["masters", "nodes"]
+    assert set(re.findall(r"(\w+)\.ose\.", result.json["error"]["message"])) == {"master2"}
     elsewhere = osc("status", "a", "--json", OSC_STATE_DIR=osc.home / "elsewhere").json
     assert [host["roles"] for host in elsewhere["hosts"]] == list(roles.values())

@@ -137,6 +137,7 @@ def test_another_identity_provider_replaces_the_users_and_keeps_its_secret(sandb
         "nodes",
         "registry",
         "router",
+        "services",
         "route",
     ]
     inventory = osc.on_host("a", "master", "cat /etc/ansible/hosts")

@@ -1,87 +1,114 @@
 """The checks that a cluster must pass before osc calls it ready."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-from osc.model.cluster import Role
-from osc.model.concurrency import attempts
+from osc.model.cluster import Host, Role
 from osc.model.credentials import Account
 from osc.model.report import Check, Progress
-from osc.openshift import probes
-from osc.openshift.api import Api, FailedError, NotYetError
-from osc.openshift.s2i import Wait, build_and_fetch
+from osc.openshift import health, logins, routes, services
+from osc.openshift.api import Api, Object, name_of
+from osc.openshift.deployments import REGISTRY, ROUTER, Deployment, MissingError, StuckError
+from osc.openshift.errors import FailedError, NotYetError, UnmetError
+from osc.openshift.s2i import SampleCheck
+from osc.openshift.waiting import Wait
 
-_BUILD_PATIENCE = 10  # a build takes this many times as long as anything else that is checked
+_LAST_PATIENCE_S = 10
 
 
-def run_checks(
-    api: Api,
-    accounts: Mapping[str, Account],
-    patience_s: float,
-    progress: Progress,
-    *,
-    s2i: bool = False,
-    up_to_nodes: bool = False,
-) -> list[Check]:
-    """Run every check. After one has failed, the rest get one look each and no waiting."""
-    checks: list[Check] = []
+@dataclass
+class Inspection:
+    """One run of the checks, and what it found."""
 
-    def check(name: str, run: Callable[[Wait], str], patience_s: float = patience_s) -> None:
-        timeout_s = patience_s if all(done.ok for done in checks) else 0
+    api: Api
+    patience_s: float
+    progress: Progress
+    may_redeploy: bool = False  # once each, a registry or a router that has failed for good
+
+    checks: list[Check] = field(default_factory=list)
+    remedies: list[str] = field(default_factory=list)
+    down_masters: dict[Host, str] = field(default_factory=dict)
+    unready_nodes: dict[Host, str] = field(default_factory=dict)
+    has_redeployed: bool = False
+    _pods: dict[str, Object] = field(default_factory=dict)  # one that serves, of each deployment
+    _has_waited_in_vain: bool = False
+
+    def check_hosts(self) -> bool:
+        """Return whether the API answers, without which nothing else can be checked."""
+        api = self.api
+        if not self._check("api", lambda wait: wait(lambda: health.api_healthy(api))):
+            return False
+        if api.cluster.having(Role.LB):
+            masters = partial(health.masters_healthy, api, self.down_masters)
+            self._check("masters", lambda wait: wait(masters))
+        nodes = partial(health.nodes_ready, api, self.unready_nodes)
+        self._check("nodes", lambda wait: wait(nodes))
+        return True
+
+    def check_platform(self, ask_nodes: services.AskNodes) -> None:
+        self._check("registry", partial(self._deployed, REGISTRY))
+        self._check("router", partial(self._deployed, ROUTER))
+        self._check("services", partial(self._services, ask_nodes), needs=("registry",))
+        route = partial(routes.registry_answers, self.api)
+        self._check("route", route, needs=("registry", "router"))
+
+    def check_logins(self, accounts: Mapping[str, Account]) -> None:
+        if not accounts:  # another identity provider has the users, and osc knows no password
+            return
+        self._check("login", partial(logins.all_log_in, self.api, accounts))
+        if len(self.api.cluster.spec.providers) == 1:  # another provider may take any password
+            refuses = partial(logins.refuses_wrong_password, self.api, next(iter(accounts)))
+            self._check("wrong-password", lambda wait: wait(refuses))
+
+    def check_s2i(self, sample: SampleCheck) -> None:
+        self._has_waited_in_vain = False  # the build has had none of that time
+        self._check("s2i", sample.build_and_fetch, needs=("registry", "router"))
+
+    def _check(self, name: str, run: Callable[[Wait], str], needs: tuple[str, ...] = ()) -> bool:
+        timeout_s = self.patience_s
+        if self._has_waited_in_vain:  # the rest of the cluster has had that time too
+            timeout_s = min(timeout_s, _LAST_PATIENCE_S)
         try:
-            checks.append(Check(name, True, run(partial(_wait, name, timeout_s, progress))))
-        except (NotYetError, FailedError) as error:
-            checks.append(Check(name, False, str(error)))
+            if failed := [c.name for c in self.checks if c.name in needs and not c.ok]:
+                raise FailedError(f"it cannot work without the {' and the '.join(failed)}")
+            self.checks.append(Check(name, True, run(Wait(name, timeout_s, self.progress))))
+        except UnmetError as error:
+            self.checks.append(Check(name, False, str(error)))
+            self._has_waited_in_vain |= isinstance(error, NotYetError)
+            if error.remedy and error.remedy not in self.remedies:
+                self.remedies.append(error.remedy)
+        return self.checks[-1].ok
 
-    check("api", lambda wait: wait(lambda: probes.healthy(api)))
-    if not checks[0].ok:
-        return checks
-    if api.cluster.having(Role.LB):
-        check("masters", lambda wait: wait(lambda: probes.masters_healthy(api)))
-    check("nodes", lambda wait: wait(lambda: probes.nodes_ready(api)))
-    if up_to_nodes:
-        return checks
-    check("registry", lambda wait: wait(lambda: probes.deployed(api, probes.REGISTRY)))
-    check("router", lambda wait: wait(lambda: probes.deployed(api, "router")))
-    check("route", lambda _: _route(api, patience_s, progress))
-    if accounts:  # else another identity provider has the users, and osc knows no password
-        check("login", lambda wait: _logins(api, wait, accounts))
-    if accounts and len(api.cluster.spec.providers) == 1:  # another provider may take any password
-        user = next(iter(accounts))
-        check("wrong-password", lambda wait: wait(lambda: probes.refuses_wrong_password(api, user)))
-    if s2i:
-        check("s2i", partial(build_and_fetch, api), patience_s * _BUILD_PATIENCE)
-    return checks
-
-
-def _wait(name: str, timeout_s: float, progress: Progress, probe: Callable[[], Any]) -> Any:
-    for _ in attempts(timeout_s):
+    def _deployed(self, name: str, wait: Wait) -> str:
+        spec = self.api.cluster.spec
+        lost_nodes = [host.hostname for host in self.unready_nodes]
         try:
-            return probe()
-        except NotYetError as error:
-            progress.doing(f"{name}: {error}")
-            failure = error
-    raise failure
+            pod = self._await_pod(Deployment(self.api, name, lost_nodes=lost_nodes), name, wait)
+        except StuckError as error:
+            error.remedy = f"Once the cause is mended, `osc install {spec.name}` deploys it again."
+            raise
+        except MissingError as error:
+            phases = "install,post" if spec.release.installs_hosted else "post"
+            error.remedy = f"`osc install {spec.name} --force --actions={phases}` makes it anew."
+            raise
+        self._pods[name] = pod
+        return f"{name_of(pod)} is running on {pod['spec'].get('nodeName')}"
 
-
-def _route(api: Api, patience_s: float, progress: Progress) -> str:
-    # A new route takes the router a moment, even when an earlier check has failed.
-    for name in (probes.REGISTRY, "router"):
-        probes.deployed(api, name)
-    with probes.temporary_route(api, "default", probes.REGISTRY) as route:
-        return str(_wait("route", patience_s, progress, lambda: probes.registry_answers(route)))
-
-
-def _logins(api: Api, wait: Wait, accounts: Mapping[str, Account]) -> str:
-    refused = []
-    for user, account in accounts.items():
+    def _await_pod(self, deployment: Deployment, name: str, wait: Wait) -> Object:
         try:
-            wait(partial(probes.logs_in, api, user, account.password))
-        except FailedError as error:
-            refused.append(str(error))
-    if refused:
-        raise FailedError("; ".join(refused[:5]))
-    return (
-        ", ".join(accounts) if len(accounts) <= 5 else f"all {len(accounts)} users"
-    ) + " can log in"
+            return deployment.await_pod(wait)
+        except StuckError as error:
+            if not self.may_redeploy:
+                raise
+            self.progress.say(f"Deploying {name} again, since {error}")
+        patient = Wait(wait.check, self.patience_s, self.progress).for_new_object()
+        patient(deployment.deploy_again)
+        self.has_redeployed = True
+        return deployment.await_pod(patient)
+
+    def _services(self, ask_nodes: services.AskNodes, wait: Wait) -> str:
+        # A host that is down has been named already.
+        down = self.down_masters | self.unready_nodes
+        nodes = [host for host in self.api.cluster.nodes if host not in down]
+        return services.nodes_reach_services(self.api, ask_nodes, nodes, self._pods[REGISTRY], wait)

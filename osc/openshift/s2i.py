@@ -1,132 +1,78 @@
 """Builds an application from source, deploys it and fetches it, in a project of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
 
 from osc.model.randomness import random_text
-from osc.openshift import probes
-from osc.openshift.api import Api, FailedError, NotYetError, describe, path_of
+from osc.openshift import evidence, images, routes, sample, streams
+from osc.openshift.api import Api, path_of
+from osc.openshift.builds import Build
+from osc.openshift.deployments import Deployment
+from osc.openshift.errors import NotYetError, UnmetError
+from osc.openshift.waiting import Wait
 
-Wait = Callable[[Callable[[], Any]], Any]  # tries a probe until it passes or its time is up
-_APP = "sample"
-_PORT = 8080
-_LOG_LINES = 10
-
-
-def build_and_fetch(api: Api, wait: Wait) -> str:
-    spec = api.cluster.spec
-    builder = spec.s2i_builder or spec.release.s2i_builder
-    project = f"osc-s2i-{random_text(8).lower()}"
-    wait(lambda: _builder_imported(api, builder))
-    try:
-        wait(lambda: api.create(path_of("projectrequests"), "ProjectRequest", project))
-        wait(lambda: _builder_can_push(api, project))
-        wait(lambda: _create_application(api, project, builder))
-        wait(lambda: _built(api, project))
-        wait(lambda: probes.deployed(api, _APP, project))
-        with probes.temporary_route(api, project, _APP) as route:
-            wait(lambda: _answers(route))
-    finally:
-        with suppress(NotYetError, FailedError):
-            api.delete(path_of("projects", name=project))
-    return f"{spec.s2i_repo} was built on {builder}, deployed and fetched"
+_SLOW = 10  # a step that pulls images takes this many times as long as any other
 
 
-def _builder_imported(api: Api, builder: str) -> None:
-    name, _, tag = builder.partition(":")
-    streams = {s["metadata"]["name"]: s for s in api.items(path_of("imagestreams", "openshift"))}
-    if name not in streams:
-        raise FailedError(f"project openshift has no image stream {name}")
-    tags = streams[name].get("status", {}).get("tags") or ()
-    if not any(entry["tag"] == (tag or "latest") for entry in tags):
-        raise NotYetError(f"the builder {builder} has not been imported")
+@dataclass(frozen=True)
+class SampleCheck:
+    api: Api
+    keep_log: Callable[[str], str]  # returns where it is kept, if anywhere
+    remove_files: Callable[[str, Sequence[str]], None]  # the registry's, of a project and of blobs
 
+    def build_and_fetch(self, wait: Wait) -> str:
+        api, spec = self.api, self.api.cluster.spec
+        builder = spec.s2i_builder or spec.release.s2i_builder
+        if ":" not in builder:
+            builder += ":latest"
+        image = wait(lambda: streams.builder_image(api, builder))
+        project = f"osc-s2i-{random_text(8).lower()}"
+        with api.deleting_afterwards(path_of("projects", name=project)):
+            try:
+                wait(lambda: api.create(path_of("projectrequests"), "ProjectRequest", project))
+                wait.for_new_object()(lambda: self._accounts_have_secrets(project))
+                wait.for_new_object()(lambda: self._create_application(project, builder))
+                self._build(project, wait)
+                Deployment(api, sample.NAME, project).await_pod(wait.for_new_object(_SLOW))
+                routes.application_answers(api, wait, project, sample.NAME)
+            except UnmetError as error:
+                if "@" in image and not spec.release.docker.reads_schema_2:
+                    error.remedy = (
+                        f"{builder} names its image by a digest, which the registry may refuse. "
+                        f"`osc install {spec.name}` makes it a tag."
+                    )
+                raise
+            finally:
+                with suppress(UnmetError):
+                    if blobs := images.remove_pushed(api, project, sample.NAME):
+                        self.remove_files(project, blobs)
+        return f"{spec.s2i_repo} was built on {builder}, deployed and fetched"
 
-def _builder_can_push(api: Api, project: str) -> None:
-    """A build that starts before its account has a registry secret fails at the very end."""
-    if not api.get(path_of("serviceaccounts", project, "builder")).get("imagePullSecrets"):
-        raise NotYetError("the builder account has no secret for the registry")
+    def _accounts_have_secrets(self, project: str) -> None:
+        """A pod that starts before its account has the registry's secret never gets it."""
+        for account in ("builder", "default"):
+            if not self.api.get(path_of("serviceaccounts", project, account)).get(
+                "imagePullSecrets"
+            ):
+                raise NotYetError(f"the {account} account has no secret for the registry")
 
+    def _create_application(self, project: str, builder: str) -> None:
+        for kind, spec in sample.objects(self.api.cluster, builder).items():
+            self.api.create(path_of(f"{kind.lower()}s", project), kind, sample.NAME, spec=spec)
 
-def _create_application(api: Api, project: str, builder: str) -> None:
-    spec = api.cluster.spec
-    output = {"kind": "ImageStreamTag", "name": f"{_APP}:latest"}
-    labels = {"deploymentconfig": _APP}
-    builder_tag = builder if ":" in builder else f"{builder}:latest"
-    proxy = spec.proxy_for(spec.s2i_repo)
-    git_proxy = {"httpProxy": proxy, "httpsProxy": proxy} if proxy else {}
-    environment = [
-        {"name": name, "value": value} for name, value in api.cluster.proxy_environment.items()
-    ]
-    objects = {
-        "ImageStream": {},
-        "BuildConfig": {
-            "triggers": [],
-            "source": {
-                "type": "Git",
-                "git": {"uri": spec.s2i_repo, "ref": spec.s2i_ref or "", **git_proxy},
-            },
-            "strategy": {
-                "type": "Source",
-                "sourceStrategy": {
-                    "env": environment,
-                    "from": {
-                        "kind": "ImageStreamTag",
-                        "namespace": "openshift",
-                        "name": builder_tag,
-                    },
-                },
-            },
-            "output": {"to": output},
-        },
-        "DeploymentConfig": {
-            "replicas": 1,
-            "selector": labels,
-            "strategy": {"type": "Recreate"},
-            "triggers": [
-                {
-                    "type": "ImageChange",
-                    "imageChangeParams": {
-                        "automatic": True,
-                        "containerNames": [_APP],
-                        "from": output,
-                    },
-                }
-            ],
-            "template": {
-                "metadata": {"labels": labels},
-                "spec": {
-                    "containers": [
-                        {"name": _APP, "image": _APP, "ports": [{"containerPort": _PORT}]}
-                    ]
-                },
-            },
-        },
-        "Service": {"selector": labels, "ports": [{"port": _PORT, "targetPort": _PORT}]},
-    }
-    for kind, object_spec in objects.items():
-        api.create(path_of(f"{kind.lower()}s", project), kind, _APP, spec=object_spec)
-
-
-def _built(api: Api, project: str) -> None:
-    builds = api.items(path_of("builds", project))
-    if not builds:
-        api.create(path_of("buildconfigs", project, f"{_APP}/instantiate"), "BuildRequest", _APP)
-        raise NotYetError("the build has not started")
-    name, status = builds[0]["metadata"]["name"], builds[0]["status"]
-    if status["phase"] in ("Failed", "Error", "Cancelled"):
+    def _build(self, project: str, wait: Wait) -> None:
+        build, failure = Build(self.api, project, sample.NAME), None
         try:
-            log = api.text(path_of("builds", project, f"{name}/log"))
-        except NotYetError:
-            log = status.get("message", "It left no log.")
-        ending = "\n".join(log.splitlines()[-_LOG_LINES:])
-        raise FailedError(f"the build ended as {status['phase']}:\n{ending}")
-    if status["phase"] != "Complete":
-        raise NotYetError(f"the build is {status['phase']}")
-
-
-def _answers(route: probes.Route) -> None:
-    response = route.get("/")
-    if response.status != 200:
-        raise NotYetError(f"{route.hostname} gave {describe(response)}")
+            wait.for_new_object()(build.has_node)
+            wait.for_new_object(_SLOW)(build.is_complete)
+        except UnmetError as error:
+            failure = error
+        finally:  # on Ctrl-C too, which is how a build that hangs often ends
+            log = build.log()
+            place = self.keep_log(log)
+        if failure:
+            failure.add_evidence([*evidence.end_of_log("the build", log), *build.last_events()])
+            if log and place:
+                failure.add_evidence([f"The whole log is in {place}."])
+            raise failure

@@ -10,8 +10,9 @@ from osc.hosts.ssh import Ssh
 from osc.model import kubeconfig
 from osc.model.errors import CheckError, UsageError
 from osc.model.secret_files import place_for_secret, write_secret
-from osc.openshift.api import Api, FailedError, NotYetError
-from osc.openshift.probes import logs_in
+from osc.openshift.api import Api
+from osc.openshift.errors import FailedError, NotYetError
+from osc.openshift.logins import logs_in
 from osc.workflows.context import Context
 
 

@@ -17,9 +17,9 @@ from osc.model.report import Report
 from osc.model.state import State
 from osc.workflows.context import Context
 from osc.workflows.package_source import PackageSource
-from osc.workflows.verify import verify
+from osc.workflows.verify import Occasion, verify
 
-_CHECKS_OF_POST = {"registry", "router", "route", "login"}
+_CHECKS_OF_POST = {"registry", "router", "services", "route", "login"}
 
 
 @dataclass(frozen=True)
@@ -131,16 +131,16 @@ class Installation:
     def _show_how_far_it_got(self, fleet: Fleet, ssh: Ssh) -> None:
         with suppress(OscError):  # it may have stopped before there was a master to ask
             fleet.fetch_certificates()
-            verify(self.cluster, self.state, ssh, self.report, after_failed_install=True)
+            verify(self.cluster, self.state, ssh, self.report, Occasion.AFTER_FAILED_INSTALL)
 
     def _verify(self, fleet: Fleet, ssh: Ssh) -> None:
         if not (self.state.verified and self.directory.ca.exists()):
             fleet.fetch_certificates()
         try:
-            verify(self.cluster, self.state, ssh, self.report)
+            verify(self.cluster, self.state, ssh, self.report, Occasion.AFTER_INSTALL)
         except CheckError:
             if any(check.name in _CHECKS_OF_POST and not check.ok for check in self.report.checks):
-                # That phase rewrites the users and retries failed deployments.
+                # That phase rewrites the users, and makes a missing registry or router.
                 fleet.forget([self.cluster.master], POST.name)
             raise
         self.state.verified = True

@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from osc.sandbox.machines.filesystem import Filesystem
-from osc.sandbox.standins import pki
+from osc.sandbox.standins import image_streams, pki
+from osc.sandbox.standins.cluster_objects import new
 from osc.sandbox.standins.inventory import Inventory
-from osc.sandbox.standins.master import new
 from osc.sandbox.standins.revisions import Revision
 
 _EXAMPLES = "/usr/share/openshift/examples"
@@ -100,6 +100,10 @@ class Scripts:
             "projectConfig": {
                 "defaultNodeSelector": own.get("osm_default_node_selector", selector)
             },
+            "networkConfig": {
+                "clusterNetworkCIDR": own.get("osm_cluster_network_cidr", "10.1.0.0/16"),
+                "serviceNetworkCIDR": own.get("openshift_master_portal_net", "172.30.0.0/16"),
+            },
             "routingConfig": {"subdomain": own.get("osm_default_subdomain", "")},
         }
         made = pki.Pair(*(self._files.read(f"{directory}/ca.{part}") for part in ("crt", "key")))
@@ -134,20 +138,11 @@ class Scripts:
 
     def examples(self, _: str) -> str:
         moves = self._own.get("openshift_examples_modify_imagestreams") is True
-        registry = (
-            self._own["oreg_url"].partition("/")[0] if moves else "registry.access.redhat.com"
-        )
-        ruby = new(
-            "ImageStream",
-            "ruby",
-            spec={
-                "dockerImageRepository": f"{registry}/openshift3/ruby-rhel7",
-                "tags": [{"name": tag} for tag in ["latest", *self._revision.rubies]],
-            },
-        )
-        streams = f"{_EXAMPLES}/image-streams/image-streams-rhel7.json"
+        mirror = self._own["oreg_url"].partition("/")[0] if moves else ""
+        name, text = image_streams.example_file(self._revision, self._type, mirror)
+        streams = f"{_EXAMPLES}/image-streams/{name}"
         files = {
-            streams: json.dumps({"kind": "ImageStreamList", "items": [ruby]}),
+            streams: text,
             f"{_EXAMPLES}/db-templates/mysql.json": json.dumps(new("Template", "mysql-ephemeral")),
             f"{_EXAMPLES}/quickstart-templates/cakephp.json": json.dumps(
                 new("Template", "cakephp-example")

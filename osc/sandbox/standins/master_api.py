@@ -7,15 +7,17 @@ import secrets
 import bcrypt
 
 from osc.sandbox.machines.filesystem import Filesystem
-from osc.sandbox.standins.master import KINDS, Master, new
+from osc.sandbox.standins import builds, image_streams
+from osc.sandbox.standins.cluster_objects import KINDS, new
+from osc.sandbox.standins.master import Master
 from osc.sandbox.web import HttpError, Request, Response
 
 _OBJECT = re.compile(
     r"/(o?api)/v1(?:/namespaces/([^/]+)(?=/))?/([a-z]+)(?:/([^/]+))?(?:/([a-z]+))?"
 )
 _OPENSHIFT_KINDS = (
-    "buildconfigs", "builds", "deploymentconfigs", "imagestreams", "projectrequests", "projects",
-    "routes", "templates",
+    "buildconfigs", "builds", "deploymentconfigs", "images", "imagestreammappings", "imagestreams",
+    "projectrequests", "projects", "routes", "templates",
 )  # fmt: skip
 
 
@@ -81,15 +83,23 @@ def _objects(master: Master, request: Request) -> Response:
         case "DELETE", "projects", True, None:
             master.delete("namespaces", "", name)
         case "POST", "buildconfigs", True, "instantiate":
-            return Response(201, master.start_build(namespace, name))
-        case "GET", "builds", True, "log":
-            return Response(body=master.build_logs.get((namespace, name), ""))
+            return Response(201, builds.start(master, namespace, name))
+        case "POST", "deploymentconfigs", True, "instantiate" if master.release == "3.11":
+            master.get(kind, namespace, name)["status"]["latestVersion"] += 1
+        case "POST", "imagestreammappings", False, None:
+            mapping = request.json
+            stream = master.get("imagestreams", namespace, mapping["metadata"]["name"])
+            image_streams.add_image(master, stream, mapping["tag"], mapping["image"])
+        case "GET", "pods", True, "log":
+            return Response(body=master.logs.get((namespace, name), ""))
         case "GET", _, False, None if kind in KINDS:
             return Response(body={"kind": "List", "items": master.items(kind, namespace)})
         case "GET", _, True, None:
             return Response(body=master.get(kind, namespace, name))
         case "POST", _, False, None:
             return Response(201, master.create(namespace, request.json))
+        case "PUT", _, True, None:
+            return Response(body=master.create(namespace, request.json, replace=True))
         case "DELETE", _, True, None:
             master.delete(kind, namespace, name)
         case _:

@@ -8,19 +8,21 @@ from typing import Any
 
 import yaml
 
-from osc.sandbox.standins import pki
+from osc.sandbox.standins import pki, workloads
 from osc.sandbox.standins.calls import Call, CommandError
-from osc.sandbox.standins.master import KINDS, Master, Object, labels_of, new, plural
+from osc.sandbox.standins.cluster_objects import KINDS, Object, labels_of, new, plural
+from osc.sandbox.standins.master import Master
 from osc.sandbox.standins.platform import reach_master
 from osc.sandbox.web import HttpError
 
 # Like the real ones, the registry and the router get a secret in their environment.
 _KEY_DATA = {"name": "OPENSHIFT_KEY_DATA", "value": "a-rehearsal-pod-secret"}
 _COMMON = ("--config=", "--server=", "-n|--namespace=")
+_OC_FLAGS = ("-o|--output=", "-f|--filename=", "--selector=", "--overwrite", "--all-namespaces")
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
     "registry": (*_COMPONENT, "--mount-host=", "--output=", "--tls-certificate="),
-    "router": (*_COMPONENT, "--ports=", "--host-network=", "--default-cert="),
+    "router": (*_COMPONENT, "--ports=", "--host-network=", "--default-cert=", "--output="),
     "manage-node": ("--schedulable=", "--evacuate", "--force"),
     "drain": ("--force", "--ignore-daemonsets", "--delete-local-data", "--timeout="),
     "ca": (
@@ -59,9 +61,7 @@ def oc(call: Call) -> int:
     if call.argv[1:2] == ["adm"]:
         oadm(replace(call, argv=["oc adm", *call.argv[2:]]))
         return 0
-    options = call.parse(
-        *_COMMON, "-o|--output=", "-f|--filename=", "--overwrite", "--latest", "--all-namespaces"
-    )
+    options = call.parse(*_COMMON, *_OC_FLAGS)
     namespace = options.namespace or "default"
     with _logged_in(call, options) as master:
         match options.words:
@@ -70,12 +70,17 @@ def oc(call: Call) -> int:
                 _get(call, master, scope, kinds.split(","), name, options.output)
             case ["create" | "replace" as verb] if options.filename:
                 return _send(call, master, namespace, options.filename, replace=verb == "replace")
+            case ["delete", "deploymentconfig", name]:
+                workloads.reap(master, namespace, name)
             case ["delete", kind, name]:
                 master.delete(plural(kind), namespace, name)
+            case ["delete", kind] if options.selector:
+                wanted = labels_of(options.selector).items()
+                for item in master.items(plural(kind), namespace):
+                    if wanted <= item["metadata"].get("labels", {}).items():
+                        master.delete(plural(kind), namespace, item["metadata"]["name"])
             case ["label", "node", name, *labels]:
                 master.get("nodes", "", name)["metadata"]["labels"] |= labels_of(",".join(labels))
-            case ["deploy", name] if options.latest:
-                master.get("deploymentconfigs", namespace, name)["status"]["latestVersion"] += 1
             case _:
                 raise CommandError(f'Error: unknown command "{" ".join(options.words)}" for "oc"')
     return 0
@@ -162,8 +167,8 @@ def _router(call: Call, master: Master, options: Any) -> Object:
     if options.default_cert:
         _file(call, options.default_cert)
     namespace = options.namespace or "default"
-    exists = master.find("services", namespace, options.words[1])
-    if not (exists or master.is_privileged(namespace, options.service_account)):
+    exists = master.find("services", namespace, options.words[1]) and not options.output
+    if not (exists or workloads.is_privileged(master, namespace, options.service_account)):
         raise CommandError("error: unable to validate service account, host ports are forbidden")
     pairs = [pair.split(":") for pair in (options.ports or "80:80,443:443").split(",")]
     if options.host_network != "false" and any(inner != outer for inner, outer in pairs):
@@ -179,7 +184,7 @@ def _deploy(
     call: Call, master: Master, options: Any, name: str, component: str, container: Object
 ) -> None:
     namespace = options.namespace or "default"
-    only_print = getattr(options, "output", None) == "json"
+    only_print = options.output == "json"
     if master.find("services", namespace, name) and not only_print:
         call.say(
             f'{"Router" if "router" in component else "Docker registry"} "{name}" service exists'
@@ -197,7 +202,7 @@ def _deploy(
             if (path := getattr(options, "mount_host", ""))
             else {"emptyDir": {}}
         ],
-        "containers": [{"image": image, "env": [_KEY_DATA], **container}],
+        "containers": [{"name": component, "image": image, "env": [_KEY_DATA], **container}],
     }
     selector = {name: "default"}
     spec = {"selector": selector, "triggers": [{"type": "ConfigChange"}], "template": {"spec": pod}}
@@ -205,6 +210,8 @@ def _deploy(
         new("DeploymentConfig", name, spec=spec),
         new("Service", name, spec={"selector": selector}),
     ]
+    if "router" in component and master.release in ("3.0", "3.1"):
+        call.say("password for stats user admin has been set to rehearsal")
     if only_print:
         call.say(json.dumps({"kind": "List", "items": items}))
         return

@@ -53,7 +53,10 @@ def start_master(machine: Machine, surroundings: Surroundings, unit: str) -> Lis
     etcd = surroundings.machine_at(
         look_up(machine, surroundings, config["etcdClientInfo"]["hosts"][0])
     )
-    master = _MASTERS.get(machine) or _MASTERS.setdefault(etcd or machine, Master())
+    package = next(p for p in catalog.installed(machine.files).values() if unit in p.units)
+    master = _MASTERS.get(machine) or _MASTERS.setdefault(
+        etcd or machine, Master(package.version.rpartition(".")[0])
+    )
     _MASTERS[machine] = master
     master.config = config
     directory = machine.files.path(path).parent
@@ -100,9 +103,13 @@ def start_node(machine: Machine, surroundings: Surroundings, unit: str) -> None:
     if "docker" not in machine.services or not have["docker"].version.startswith(wanted):
         raise CommandError(f"Docker {wanted}x must be running; {have['docker']} is installed.")
     with suppress(CommandError):  # a real node runs on without its master, and keeps trying
-        reach_master(machine, surroundings, config["master"]).register(
-            config["nodeName"], machine, unit
-        )
+        master = reach_master(machine, surroundings, config["master"])
+        master.register(config["nodeName"], machine, unit)
+        _MASTERS[machine] = master
+
+
+def master_of(machine: Machine) -> Master | None:
+    return _MASTERS.get(machine)
 
 
 def reach_master(machine: Machine, surroundings: Surroundings, url: str) -> Master:

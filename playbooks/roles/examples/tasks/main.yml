@@ -8,27 +8,35 @@
     - /usr/share/openshift/examples/image-streams/image-streams-rhel7.json
     - /usr/share/openshift/examples/db-templates
     - /usr/share/openshift/examples/quickstart-templates
+  when: osc_adds_hosted
   register: examples_loaded
   changed_when: examples_loaded.cmd is defined and examples_loaded.start and examples_loaded.stdout != ''
   failed_when: >-
     examples_loaded.rc != 0 and
     examples_loaded.stderr_lines | reject('search', 'already exists') | select | list | length > 0
 
-# The installer's streams name Red Hat's registry. Replacing one makes the master import it anew.
+# Replacing a stream makes the master import it anew.
 - name: Point the image streams at the user's own registry
   ansible.builtin.shell: |
     set -eo pipefail
     oc() { command oc {{ osc_as_admin }} --namespace=openshift "$@"; }
+    public='"({{ examples_streams[osc_system].registries | map('regex_escape') | join('|') }})/'
     streams=$(oc get imagestreams --output=json)
-    [[ $streams == *registry.access.redhat.com/* ]] || exit 0
-    for file in /usr/share/openshift/examples/{image-streams/image-streams-rhel7,xpaas-streams/*}.json; do
-      [ -e "$file" ] || continue
-      sed 's|registry\.access\.redhat\.com/|{{ osc_registry }}/|g' "$file" >/var/lib/osc/streams.json
+    grep -qE "\"(name|dockerImageRepository)\": $public" <<<"$streams" || exit 0
+    # The installer gives the importer the registry's login only for Red Hat's streams.
+    login=/var/lib/origin/.docker/config.json
+    if [ -s $login ] && ! oc get secret imagestreamsecret &>/dev/null; then
+      oc create secret generic imagestreamsecret --type=kubernetes.io/dockerconfigjson --from-file=.dockerconfigjson=$login
+    fi
+    cd /usr/share/openshift/examples
+    for file in {{ examples_streams[osc_system].files | join(' ') }}; do
+      grep -sqE "$public" "$file" || continue
+      sed -r "s#$public#\"{{ osc_registry }}/#g" "$file" >/var/lib/osc/streams.json
       oc replace --filename=/var/lib/osc/streams.json || oc create --filename=/var/lib/osc/streams.json
     done
   args:
     executable: /bin/bash
-  when: osc_registry != 'registry.access.redhat.com'
+  when: osc_registry != osc_release_registry
   register: examples_moved
   changed_when: examples_moved.stdout != ''
   # The master may be updating a stream at that very moment.
