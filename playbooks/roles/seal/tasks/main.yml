@@ -14,7 +14,7 @@
     rm -rf /etc/pki/consumer/* /etc/pki/entitlement/* /var/lib/rhsm/cache/* /var/lib/rhsm/facts/*
     rm -rf /var/lib/cloud/* /var/lib/dhclient/* /var/lib/NetworkManager/* /var/lib/yum/uuid
     rm -f /etc/udev/rules.d/70-persistent-net.rules /etc/docker/key.json /etc/rndc.key
-    # Docker's first start chose a driver, and a cluster needs another.
+    # At its first start Docker chose a driver, and a cluster needs another.
     rm -f /etc/sysconfig/docker-storage
     rm -f /var/lib/systemd/random-seed /root/.bash_history /home/*/.bash_history
     # systemd makes a new ID at boot only if the file is there and empty.
