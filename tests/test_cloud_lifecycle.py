@@ -44,7 +44,32 @@ def test_only_ssh_the_api_the_router_and_dns_are_open_and_only_to_those_allowed(
     assert openings("master-a") == {("tcp", port, "0.0.0.0/0") for port in (22, 80, 443, 8443)}
     cloud.create("a", *ports, "--allow-from=127.0.0.0/8")
     wanted = (("tcp", 22), ("tcp", 53), ("udp", 53))
-    assert openings("node2-a") == {(*opening, "127.0.0.0/8") for opening in wanted}
+
+    def own_opening():
+        (address,) = cloud.sdk.network.ips(port_id=cloud.port("master-a").id)
+        return address, ("tcp", 8443, f"{address.floating_ip_address}/32")
+
+    allowed = {(*opening, "127.0.0.0/8") for opening in wanted}
+    lost, opening = own_opening()
+    assert openings("node2-a") == {*allowed, opening}
+
+    # The master's own address is let in no longer than it is the master's.
+    cloud.sdk.network.delete_ip(lost)
+    strangers = cloud.sdk.network.create_ip(floating_network_id=cloud.network_id("public"))
+    cloud.create("a", *ports, "--allow-from=127.0.0.0/8")
+    assert openings("node2-a") == {*allowed, own_opening()[1]}
+    assert cloud.create("a", *ports, "--json").changed == []
+    cloud.sdk.network.delete_ip(strangers)
+
+
+def test_a_flavor_or_a_volume_too_small_for_the_release_is_refused(sandbox_cloud):
+    small = ("--flavor=m1.small", "--volume-size=5")
+    before = sandbox_cloud.census()
+    error = sandbox_cloud.create("a", "-v=3.11", *small, status=2).stderr
+    assert "flavor: m1.small has 2048 MB of memory; 3.11 needs 4 GB" in error
+    assert "volume_size: 5 GB is too little for Docker; 3.11 needs 10 GB" in error
+    assert sandbox_cloud.census() == before
+    sandbox_cloud.create("a", "-v=3.1", *small)
 
 
 @pytest.mark.exhaustive_on_lab

@@ -48,8 +48,7 @@ class Blueprint:
 
 
 def draw(owner: Mark, spec: Spec, hosts: Sequence[Host]) -> Blueprint:
-    roles = {role for host in hosts for role in host.roles}
-    rules = [] if spec.security_groups else list(dict.fromkeys(_rules(spec, roles)))
+    rules = [] if spec.security_groups else list(dict.fromkeys(_rules(spec, hosts)))
     groups = list(dict.fromkeys([ANCHOR, *(rule.group for rule in rules)]))
     resources = [
         *(Wanted(Kind.GROUP, group, f"{spec.name}-{group}") for group in groups),
@@ -69,7 +68,8 @@ def _openings(spec: Spec) -> dict[Role, tuple[str, list[tuple[str, int]]]]:
     }
 
 
-def _rules(spec: Spec, roles: set[Role]) -> Iterator[Rule]:
+def _rules(spec: Spec, hosts: Sequence[Host]) -> Iterator[Rule]:
+    roles = {role for host in hosts for role in host.roles}
     # Between hosts, their own iptables decide: the installer opens what each release needs.
     yield from (Rule(ANCHOR, protocol) for protocol in ("tcp", "udp", "icmp"))
     openings = [opening for role, opening in _openings(spec).items() if role in roles]
@@ -77,6 +77,11 @@ def _rules(spec: Spec, roles: set[Role]) -> Iterator[Rule]:
         for protocol, port in ports:
             for source in dict.fromkeys(spec.allow_from or [ANYONE]):
                 yield Rule(group, protocol, port, str(source))
+    # The console and `oc login` on a master dial the API's public address, from the master's own.
+    if spec.floating_ips and spec.allow_from and ANYONE not in map(str, spec.allow_from):
+        for host in hosts:
+            if Role.MASTER in host.roles:
+                yield Rule(ANCHOR, "tcp", spec.api_port, source_host=host.name)
 
 
 def _of_host(spec: Spec, host: Host) -> Iterator[Wanted]:

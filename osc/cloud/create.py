@@ -12,7 +12,7 @@ from osc.cloud.marks import METADATA_KEY
 from osc.cloud.observe import BOOT_KEY, observe, read
 from osc.cloud.plan import Changes
 from osc.cloud.remove import remove
-from osc.cloud.resources import ANCHOR, Kind, Resource, Snapshot, Wanted
+from osc.cloud.resources import ANCHOR, SOURCE_HOST, Kind, Resource, Rule, Snapshot, Wanted
 from osc.cloud.site import Site, refuse_exposure
 from osc.model import render
 from osc.model.concurrency import attempts, in_parallel
@@ -97,20 +97,17 @@ class Creator:
         return self._create(wanted, name=wanted.name, description=self._mark(wanted))
 
     def _rules(self, wanted: Sequence[Wanted]) -> None:
-        anchor = self._have.get(Kind.GROUP, ANCHOR)
         rules = [
             {
                 "security_group_id": self._have.get(Kind.GROUP, rule.group).id,
-                "description": str(self._owner.on(rule.group)),
+                "description": str(
+                    self._owner.on(rule.group, **{SOURCE_HOST: rule.source_host or ""})
+                ),
                 "direction": "ingress",
                 "ethertype": "IPv4",
                 "protocol": rule.protocol,
                 **({"port_range_min": rule.port, "port_range_max": rule.port} if rule.port else {}),
-                **(
-                    {"remote_ip_prefix": rule.source}
-                    if rule.source
-                    else {"remote_group_id": anchor.id}
-                ),
+                **self._source_of(rule),
             }
             for item in wanted
             if (rule := item.rule)
@@ -122,6 +119,14 @@ class Creator:
 
         # Neutron takes many rules in one request, but only of one group.
         in_parallel(create, {str(rule["security_group_id"]) for rule in rules})
+
+    def _source_of(self, rule: Rule) -> dict[str, str]:
+        if rule.source_host:
+            floating_ip = self._have.get(Kind.ADDRESS, rule.source_host)
+            return {"remote_ip_prefix": f"{floating_ip.address}/32"}
+        if rule.source:
+            return {"remote_ip_prefix": rule.source}
+        return {"remote_group_id": self._have.get(Kind.GROUP, ANCHOR).id}
 
     def _ports(self, wanted: Sequence[Wanted]) -> list[Resource]:
         ports = [

@@ -11,7 +11,7 @@ from typing import Any
 from osc.cloud.blueprint import ANYONE
 from osc.cloud.connection import Cloud, RequestError
 from osc.cloud.marks import METADATA_KEY, Mark, read_mark
-from osc.cloud.resources import Kind, Resource, Rule, Snapshot
+from osc.cloud.resources import SOURCE_HOST, Kind, Resource, Rule, Snapshot
 from osc.cloud.rest import Fields, list_all
 from osc.model.concurrency import in_parallel
 from osc.model.errors import CloudError
@@ -79,10 +79,18 @@ def _resource(kind: Kind, item: Fields, mark: Mark, **fields: Any) -> Resource:
 def _group(group: Fields, mark: Mark) -> Iterator[Resource]:
     yield _resource(Kind.GROUP, group, mark)
     for entry in group["security_group_rules"]:
-        if read_mark(entry["description"]):
+        if own := read_mark(entry["description"]):
             source = None if entry["remote_group_id"] else entry["remote_ip_prefix"] or ANYONE
-            rule = str(Rule(mark.part, entry["protocol"], entry["port_range_min"], source))
-            yield Resource(Kind.RULE, mark.on(rule), entry["id"], rule, holder_id=group["id"])
+            host = own.facts.get(SOURCE_HOST)
+            rule = str(Rule(mark.part, entry["protocol"], entry["port_range_min"], source, host))
+            yield Resource(
+                Kind.RULE,
+                mark.on(rule, **own.facts),
+                entry["id"],
+                rule,
+                address=(source or "").removesuffix("/32"),
+                holder_id=group["id"],
+            )
 
 
 def _port(port: Fields, mark: Mark) -> Iterator[Resource]:

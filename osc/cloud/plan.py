@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from osc.cloud.blueprint import Blueprint
-from osc.cloud.resources import Kind, Resource, Snapshot, Wanted
+from osc.cloud.resources import SOURCE_HOST, Kind, Resource, Snapshot, Wanted
 from osc.model.errors import CloudError, raise_together
 
 STOPPED = "SHUTOFF"
@@ -71,13 +71,23 @@ def _spent(blueprint: Blueprint, snapshot: Snapshot) -> set[str]:
         if server.status == "deleting"
         or (server.status == "ERROR" and (server.part in expendable or not server.has_run))
     }
-    return servers | {
+    volumes = {
         volume.id
         for volume in snapshot.of(Kind.VOLUME)
         if volume.status == "deleting"
         or volume.holder_id in servers  # and so goes with it
         or (volume.status == "error" and not volume.holder_id)
     }
+    rules = {rule.id for rule in snapshot.of(Kind.RULE) if _admits_lost_address(rule, snapshot)}
+    return servers | volumes | rules
+
+
+def _admits_lost_address(rule: Resource, snapshot: Snapshot) -> bool:
+    """A floating IP that the cluster has lost may be a stranger's by now."""
+    if not (host := rule.mark.facts.get(SOURCE_HOST)):
+        return False
+    floating_ip = snapshot.find(Kind.ADDRESS, host)
+    return not floating_ip or floating_ip.address != rule.address
 
 
 def _needs_mending(resource: Resource) -> bool:

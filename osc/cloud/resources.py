@@ -12,6 +12,7 @@ from osc.model.releases import ENTERPRISE
 from osc.model.times import moment_of
 
 ANCHOR = "cluster"  # the security group that is made first, goes last, and describes the rest
+SOURCE_HOST = "from"  # in a rule's mark, the host whose floating IP it admits
 BUILDER = "builder"  # an image builder's one host, and its anchor's `purpose`
 
 
@@ -31,11 +32,13 @@ class Rule:
     group: str
     protocol: str
     port: int | None = None
-    source: str | None = None
+    source: str | None = None  # a range of addresses
+    source_host: str | None = None  # or a host's floating IP, whichever that turns out to be
 
     def __str__(self) -> str:
         port = f"/{self.port}" if self.port else ""
-        return f"{self.protocol}{port} to {self.group} from {self.source or 'the cluster'}"
+        source = f"the floating IP of {self.source_host}" if self.source_host else self.source
+        return f"{self.protocol}{port} to {self.group} from {source or 'the cluster'}"
 
 
 @dataclass(frozen=True)

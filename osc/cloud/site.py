@@ -180,6 +180,21 @@ def _gateway_addresses(cloud: Cloud, external: Any) -> list[str]:
     ]
 
 
+def too_small_for_release(spec: Spec, flavor: Flavor) -> Iterator[UsageError]:
+    """Else the install would fail late, with a control plane that is killed or a full pool."""
+    release = spec.release
+    if flavor.ram_mb < release.least_memory_gb * 1000:
+        yield UsageError(
+            f"flavor: {spec.flavor} has {flavor.ram_mb} MB of memory; "
+            f"{release.name} needs {release.least_memory_gb} GB."
+        )
+    if spec.volume_size < release.least_docker_gb:
+        yield UsageError(
+            f"volume_size: {spec.volume_size} GB is too little for Docker; "
+            f"{release.name} needs {release.least_docker_gb} GB."
+        )
+
+
 def _misfits(spec: Spec, image: Image, flavor: Flavor) -> Iterator[UsageError]:
     disk_gb = spec.boot_volume_size or flavor.disk_gb
     if 0 < disk_gb < image.min_disk_gb:

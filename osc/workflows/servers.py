@@ -7,8 +7,8 @@ from osc.cloud.connection import Cloud
 from osc.cloud.converge import converge, is_settled
 from osc.cloud.plan import Changes, plan, refuse_lost_causes
 from osc.cloud.quota import shortages
-from osc.cloud.resources import Snapshot
-from osc.cloud.site import FindImage, Site, survey
+from osc.cloud.resources import Kind, Snapshot
+from osc.cloud.site import FindImage, Site, survey, too_small_for_release
 from osc.hosts.host_keys import HostKeys
 from osc.model.cluster import Host
 from osc.model.directory import ClusterDirectory
@@ -41,6 +41,9 @@ def check_order(
     if not is_settled(blueprint, snapshot):
         site, problems = survey(cloud, blueprint.spec, find_image)
         problems += shortages(cloud, changes, site.flavor if site else None)
+        # Only with a new master: neither setting can change on a cluster that is already there.
+        if site and any(server.part == "master" for server in changes.to_create(Kind.SERVER)):
+            problems += too_small_for_release(blueprint.spec, site.flavor)
     raise_together([*problems, *others])
     return Order(cloud, blueprint, snapshot, changes, site)
 
