@@ -9,6 +9,9 @@ echo "address $address"
 ip -o -4 address show | while read -r _ interface _ cidr _; do
     [ "${cidr%/*}" != "$address" ] || echo "mtu $(ip -o link show "$interface" | sed 's/.* mtu \([0-9]*\).*/\1/')"
 done
+# The address that Ansible calls the default. Asking for a route sends nothing.
+echo "default_route_address $(ip -o -4 route get 192.0.2.1 | sed -n 's/.* src \([0-9.]*\).*/\1/p')"
+echo "selinux $(getenforce 2>/dev/null)"
 
 for package in $platform_packages; do
     if version=$(rpm --query --queryformat '%{VERSION}' "$package"); then echo "installed $package $version"; fi

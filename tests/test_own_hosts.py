@@ -1,6 +1,7 @@
 """`osc install` on hosts that the user already has."""
 
 import os
+import shlex
 import shutil
 import subprocess
 
@@ -16,6 +17,11 @@ def osc(sandbox):
 
 def hosts(master, *nodes):
     return f"-m={master}", f"-n={','.join(map(str, nodes))}"
+
+
+def answer_with(host, command, script):
+    path, text = f"/usr/bin/{command}", shlex.quote(f"#!/bin/sh\n{script}")
+    host.run(f"rm -f {path}; echo {text} >{path}; chmod +x {path}")
 
 
 def test_a_whole_life_with_etcd_hosts_and_no_cloud(sandbox, osc):
@@ -56,9 +62,8 @@ def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing
     )
     old.run("sed -i s/7.9/7.1/ /etc/os-release; mkdir -p /var/lib/docker/containers")
     full.run("echo ext4 >/dev/vdc")
-    late.run(
-        "rm /usr/bin/date; echo '#!/bin/sh\necho 1000000000' >/usr/bin/date; chmod +x /usr/bin/date"
-    )
+    answer_with(full, "getenforce", "echo Disabled")
+    answer_with(late, "date", "echo 1000000000")
     dead = small.private.replace(".16.", ".17.")
     nodes = (old, full, several, late.public, dead)
     error = osc("install", *hosts(small, *nodes), "-v=3.1", "--repos=", status=2).stderr
@@ -67,6 +72,7 @@ def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing
         f"{old.public}: runs rhel 7.1; 3.1 needs RHEL 7.2",
         f"{old.public}: Docker holds data",
         f"{full.public}: Docker needs one blank disk: /dev/vda is mounted; /dev/vdc holds data",
+        f"{full.public}: SELinux is Disabled; 3.1 needs it Enforcing or Permissive",
         f"{several.public}: Docker needs one blank disk",
         f"{late.public}: has no interface with the address",
         f"{late.public}: its clock is",
@@ -75,6 +81,16 @@ def test_the_preflight_reports_every_hosts_problems_together_and_changes_nothing
     ):
         assert problem in error
     assert [path.name for path in osc.cluster_directory("").iterdir()] == [".locks"]
+
+    answer_with(full, "getenforce", "echo Permissive")
+    several.run("mkdir /opt/stock && mv /usr/bin/ip /opt/stock/")
+    elsewhere = "echo 192.0.2.1 dev eth1 src 127.9.9.9"
+    answer_with(several, "ip", f'case $3 in route) {elsewhere};; *) /opt/stock/ip "$@";; esac')
+    flags = ("-v=3.11", f"--name-server={small}")
+    error = osc("install", *hosts(several, full), *flags, status=None).stderr
+    assert f"{full.public}: SELinux is Permissive; 3.11 needs it Enforcing" in error
+    assert f"{several.public}: its default route has the address 127.9.9.9" in error
+    assert f"{full.public}: its default route" not in error
 
     error = osc("install", *hosts(several, full), "--docker-disk=/dev/vda", status=51).stderr
     assert "docker_disk /dev/vda is mounted" in error

@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from osc.hosts.name_checks import missing_records
 from osc.hosts.ssh import Ssh, try_each
 from osc.model import rules
-from osc.model.cluster import DEFAULT_MTU, Cluster, Host
+from osc.model.cluster import DEFAULT_MTU, Cluster, Host, Role
 from osc.model.errors import DnsError, OscError, SshError, StorageError, UsageError
 from osc.model.files import PLAYBOOKS
 from osc.model.releases import RELEASES, Release
 from osc.model.spec import Spec
 from osc.model.values import is_address
 
-LEAST_MEMORY_MB = 1700  # what a host of 2 GB has left for programs
+_LEAST_MEMORY_GB = 2
+_USABLE_MB_PER_GB = 850  # the kernel keeps the rest, and `free` does not count it
 MOST_CLOCK_SKEW_S = 30
 _PATIENCE_S = 600  # yum may have to fetch every repo's metadata
 _SYSTEMS = ("rhel", "centos")
@@ -48,7 +49,8 @@ def preflight(spec: Spec, ssh: Ssh, *, force: bool) -> tuple[Cluster, list[OscEr
         assert reference
         faults = [
             *_fitness(spec.release, facts, force),
-            *_addressing(host, facts),
+            *_memory(spec.release, host, facts),
+            *_addressing(spec.release, host, facts),
             *(_storage(spec, facts) if host.runs_node else ()),
             *_clock(facts, found[reference], reference),
         ]
@@ -128,8 +130,11 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
             f"{release.name} needs {release.system.title} {release.os_version} "
             f"or a later {least_major}.x."
         )
-    if int(facts.one("memory_mb") or 0) < LEAST_MEMORY_MB:
-        yield UsageError(f"has {facts.one('memory_mb')} MB of memory; a host needs 2 GB.")
+    if (mode := facts.one("selinux")) and mode not in release.selinux_modes:
+        yield UsageError(
+            f"SELinux is {mode}; {release.name} needs it {' or '.join(release.selinux_modes)}.",
+            remedy="Set SELINUX=enforcing in /etc/selinux/config, and restart the host.",
+        )
     if package := facts.one("unavailable"):
         yield UsageError(
             f"no package source: yum finds no {package} ({facts.one('yum_error')}).",
@@ -145,7 +150,16 @@ def _fitness(release: Release, facts: _Facts, force: bool) -> Iterator[OscError]
         )
 
 
-def _addressing(host: Host, facts: _Facts) -> Iterator[OscError]:
+def _memory(release: Release, host: Host, facts: _Facts) -> Iterator[OscError]:
+    is_master = Role.MASTER in host.roles
+    least_gb = release.least_memory_gb if is_master else _LEAST_MEMORY_GB
+    if int(facts.one("memory_mb") or 0) < least_gb * _USABLE_MB_PER_GB:
+        kind = f"a master of {release.name}" if is_master else "a host"
+        yield UsageError(f"has {facts.one('memory_mb')} MB of memory; {kind} needs {least_gb} GB.")
+
+
+def _addressing(release: Release, host: Host, facts: _Facts) -> Iterator[OscError]:
+    outward = facts.one("default_route_address")
     if not facts.one("address"):
         yield DnsError(f"the name {host.private_ip} does not resolve there.")
     elif not facts.one("mtu"):
@@ -155,6 +169,13 @@ def _addressing(host: Host, facts: _Facts) -> Iterator[OscError]:
         )
     elif facts.one("address") == "127.0.0.1" != host.private_ip:
         yield DnsError(f"the name {host.private_ip} resolves to 127.0.0.1 there; see /etc/hosts.")
+    elif release.needs_default_route_address and host.is_member and outward != facts.one("address"):
+        has = f"has the address {outward}" if outward else "is missing"
+        yield UsageError(
+            f"its default route {has}; {release.name} listens only there, "
+            f"not on {facts.one('address')}.",
+            remedy="Name the host by the address of its default route, or move that route.",
+        )
 
 
 def _blank_disks(facts: _Facts) -> list[str]:

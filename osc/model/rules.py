@@ -1,5 +1,6 @@
 """Rules that span settings. Each yields the setting at fault and what is wrong with it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from ipaddress import IPv4Network
@@ -90,6 +91,15 @@ def _release(spec: Spec) -> Problems:
         yield "registry_password", "needs registry_username"
     if "{{" in password or "{%" in password or "{#" in password:
         yield "registry_password", "holds what the installer would run as a template"
+    if release.registry_needs_login:
+        login = {"registry_username": spec.registry_username or "", "registry_password": password}
+        for name, text in login.items():
+            if re.search(r"""[\s"'\\]""", text):
+                yield (
+                    name,
+                    "holds white space, a quote or a backslash, at which the installer would "
+                    "split it; use a registry service account's name and token",
+                )
 
 
 def _networks(spec: Spec) -> Problems:
@@ -118,8 +128,23 @@ def _hostnames(spec: Spec) -> Problems:
         yield "apps_subdomain", f"is longer than {_LONGEST_HOSTNAME} characters"
 
 
+def _platform_ports(spec: Spec) -> dict[int, str]:
+    """What the platform itself listens on, on the first master or the load balancer."""
+    taken = {53: "DNS", 443: "the router's HTTPS", 10250: "the node"}
+    taken |= dict.fromkeys((1936, 10443, 10444), "the router")
+    taken |= dict.fromkeys((2379, 2380), "etcd")
+    has_three_masters = max(spec.num_masters, len(spec.masters)) > 1
+    if has_three_masters or not spec.release.master_units:  # they are a process of their own
+        taken[8444] = "the controllers"
+    if has_three_masters:
+        taken[9000] = "the load balancer's statistics"
+    if spec.release.runs_dnsmasq:
+        taken[8053] = "the cluster's DNS"
+    return taken
+
+
 def _ports(spec: Spec) -> Problems:
-    taken = {53: "DNS", 443: "the router's HTTPS"}
+    taken = _platform_ports(spec)
     for name in ("ssh_port", "api_port", "router_port"):
         port = getattr(spec, name)
         if taken.setdefault(port, name) != name:

@@ -19,6 +19,8 @@ def ip(call: Call) -> None:
             call.say(f"2: eth0    inet {call.machine.private_ip}/20 scope global eth0")
         case ["link", "show", name] if name in ("lo", "eth0"):
             call.say(f"2: {name}: <BROADCAST,UP> mtu {_MTU} qdisc pfifo_fast state UP")
+        case ["route", "get", address]:
+            call.say(f"{address} via 127.0.0.1 dev eth0 src {call.machine.private_ip} \\    cache")
         case words:
             raise CommandError(f'Object "{" ".join(words)}" is unknown, try "ip help".')
 
