@@ -28,4 +28,5 @@ def erase(ssh: Ssh, host: Host, phases: Iterable[str]) -> None:
 
 def write(ssh: Ssh, host: Host, phase: str, digests: Digests) -> None:
     line = " ".join([phase, *(f"{name}={digest}" for name, digest in digests.items())])
-    ssh.run(host, f"mkdir -p {_DIRECTORY} && echo '{line}' >{_DIRECTORY}/{phase}")
+    # Or a power cut could keep the record, and lose the files that it stands for.
+    ssh.run(host, f"sync && mkdir -p {_DIRECTORY} && echo '{line}' >{_DIRECTORY}/{phase}")
