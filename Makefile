@@ -30,7 +30,8 @@ test-exhaustive: $(READY) components  ## Those that take too long for every chan
 faults: $(READY)  ## The figures of docs/reliability.md
 	$(PYTEST) tests/faults -m "not real" -k "every_request or planted"
 
-test-upstream: $(READY) components  ## Those that need the real installer and Origin; see docs/testing.md
+test-upstream: $(READY) components  ## Those that need the real installer and Origin; see tests/upstream/README.md
+	tests/upstream/install
 	"$(BIN)/pytest" -m upstream
 
 picture: $(READY)  ## Record the README's terminal run anew

@@ -24,6 +24,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("lab"))
             if item.get_closest_marker("exhaustive_on_lab"):
                 item.add_marker(pytest.mark.exhaustive)
+        elif "cluster" in item.fixturenames and item.path.parent.name == "upstream":
+            item.add_marker(pytest.mark.xdist_group("upstream"))
         elif {"module_sandbox", "kubernetes", "cluster"} & {*item.fixturenames}:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 

@@ -49,10 +49,11 @@ class Osc:
     home: Path
     env: dict = field(default_factory=dict)
     program: tuple = (str(OSC),)
+    timeout_s: float = 300
 
     def __call__(self, *arguments, status=0, **env):
         """Run osc, and require its exit status unless that is None."""
-        result = finish(self.start(*arguments, **env))
+        result = finish(self.start(*arguments, **env), self.timeout_s)
         assert status in (None, result.status), result.output
         return result
 

@@ -8,20 +8,13 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
-from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
 import bcrypt
-import pytest
 
-from osc.model.releases import RELEASES
-from tests.conftest import running_sandbox
-from tests.support.cli import Osc, Result, eventually
-from tests.upstream.site import UPSTREAMS, running_site
+from tests.support.cli import eventually
 
 LOGIN = "/oauth/authorize?response_type=token&client_id=openshift-challenging-client"
-NEED_CONTAINERS = ["registry", "router", "route"]
 # Run on the cluster's network. It verifies the address, as the printed `oc login` line will.
 GET = """
 import http.client, json, ssl, sys
@@ -34,76 +27,31 @@ reply = connection.getresponse()
 headers = {name.lower(): value for name, value in reply.getheaders()}
 print(json.dumps([reply.status, headers, reply.read().decode()]))
 """
-VARIABLES = "vars: {osm_default_node_selector: region=primary}"
 
 
-@dataclass
-class Cluster:
-    osc: Osc
-    install: Result
-    is_real: bool
-
-    @property
-    def release(self):
-        return RELEASES[self.install.json["ose_version"]]
-
-    @property
-    def expected_failures(self):
-        return NEED_CONTAINERS if self.is_real else []
-
-    def shell(self, command, status=0):
-        return self.osc("ssh", "a", "--", command, status=status).output
-
-    def get(self, path, **headers):
-        ca, authority = (
-            self.osc.cluster_directory("a") / "ca.crt",
-            urlsplit(self.install.json["api_url"]).netloc,
-        )
-        request = json.dumps([str(ca), authority, path, headers])
-        command = [*self.osc.program[:-1], sys.executable, "-c", GET]
-        return json.loads(subprocess.check_output(command, input=request, text=True))
-
-    def log_in(self, user, password, **headers):
-        basic = base64.b64encode(f"{user}:{password}".encode()).decode()
-        return self.get(LOGIN, Authorization=f"Basic {basic}", **headers)
+def get(cluster, path, **headers):
+    ca = cluster.osc.cluster_directory(cluster.name) / "ca.crt"
+    request = json.dumps([str(ca), urlsplit(cluster.install.json["api_url"]).netloc, path, headers])
+    command = [*cluster.osc.program[:-1], sys.executable, "-c", GET]
+    return json.loads(subprocess.check_output(command, input=request, text=True))
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param(None, id="sandbox"),
-        *(
-            pytest.param(u, id=u.tag, marks=[pytest.mark.real, pytest.mark.upstream])
-            for u in UPSTREAMS
-        ),
-    ],
-)
-def cluster(request, tmp_path_factory):
-    home = tmp_path_factory.mktemp("home")
-    (home / "osc.yml").write_text(VARIABLES)
-    flags = ("--name=a", "--config=osc.yml", "--json")
-    with ExitStack() as stack:
-        if request.param:
-            osc = stack.enter_context(running_site(Osc(home), request.param))
-            result = osc("install", *flags, "--verify-timeout=15s", status=12)
-        else:
-            osc = stack.enter_context(running_sandbox(home, with_hosts=True)).osc
-            result = osc("provision", *flags, "--num-nodes=1", "-v=3.1")
-        yield Cluster(osc, result, bool(request.param))
+def log_in(cluster, user, password, **headers):
+    basic = base64.b64encode(f"{user}:{password}".encode()).decode()
+    return get(cluster, LOGIN, Authorization=f"Basic {basic}", **headers)
 
 
-def test_only_the_checks_that_need_containers_fail_and_they_say_why(cluster):
-    assert cluster.install.failed_checks == cluster.expected_failures
-    result = cluster.osc(
-        "verify", "a", "--verify-timeout=0", "--json", status=12 if cluster.is_real else 0
-    )
+def test_one_command_gives_a_cluster_that_builds_an_application(cluster, record_property):
+    assert (cluster.install.json["state"], cluster.install.failed_checks) == ("ready", [])
+    if cluster.is_real:
+        for step in cluster.install.json["steps"]:
+            record_property(f"{cluster.release.name} {step['name']}, seconds", step["seconds"])
+    result = cluster.osc("verify", cluster.name, "--s2i", "--json")
     details = {check["name"]: check["detail"] for check in result.json["checks"]}
-    assert result.failed_checks == cluster.expected_failures
     assert (details["nodes"], details["login"]) == ("all 2 are Ready", "joe, alice can log in")
-    if cluster.is_real:  # scheduled on the infra node, in spite of the default node selector
-        assert re.fullmatch(
-            r"router-1-deploy is Pending( \(ContainerCreating\))?", details["router"]
-        )
+    assert details["s2i"].endswith("deployed and fetched")
+    # On the infra node, in spite of the default node selector.
+    assert details["router"].endswith("on master.ose.example.com")
 
 
 def test_the_inventory_reached_the_nodes_and_the_master(cluster):
@@ -125,7 +73,7 @@ def test_the_inventory_reached_the_nodes_and_the_master(cluster):
 
 def test_the_kept_log_holds_none_of_the_facts_that_the_installer_prints(cluster):
     printed = cluster.shell("cat /var/lib/osc/installer/log")
-    kept = (cluster.osc.cluster_directory("a") / "logs/installer.log").read_text()
+    kept = (cluster.osc.cluster_directory(cluster.name) / "logs/installer.log").read_text()
     assert "(item={" in printed
     assert "(item={" not in kept
     assert "Start and enable node" in kept
@@ -133,28 +81,28 @@ def test_the_kept_log_holds_none_of_the_facts_that_the_installer_prints(cluster)
 
 
 def test_login_answers_as_the_checks_expect(cluster):
-    password = cluster.osc("credentials", "a", "--json").json["users"]["joe"]
+    password = cluster.osc("credentials", cluster.name, "--json").json["users"]["joe"]
     csrf = {"X-CSRF-Token": "1"}
-    status, headers, _ = cluster.log_in("joe", password, **csrf)
+    status, headers, _ = log_in(cluster, "joe", password, **csrf)
     target = urlsplit(headers["location"])
     assert (status, f"https://{target.netloc}") == (302, cluster.install.json["api_url"])
     (token,) = parse_qs(target.fragment)["access_token"]
-    status, _, body = cluster.get("/oapi/v1/users/~", Authorization=f"Bearer {token}")
+    status, _, body = get(cluster, "/oapi/v1/users/~", Authorization=f"Bearer {token}")
     assert (status, json.loads(body)["metadata"]["name"]) == (200, "joe")
 
     for user in ("joe", "nobody"):
-        status, headers, _ = cluster.log_in(user, "wrong", **csrf)
+        status, headers, _ = log_in(cluster, user, "wrong", **csrf)
         assert (status, headers["www-authenticate"]) == (401, 'Basic realm="openshift"')
-    status, headers, _ = cluster.log_in("joe", "wrong")
+    status, headers, _ = log_in(cluster, "joe", "wrong")
     assert (status, "www-authenticate" in headers, "warning" in headers) == (401, False, True)
-    assert cluster.get("/api/v1/nodes")[0] == 403
-    assert cluster.get("/healthz/ready")[::2] == [200, "ok"]
+    assert get(cluster, "/api/v1/nodes")[0] == 403
+    assert get(cluster, "/healthz/ready")[::2] == [200, "ok"]
 
 
 def test_pythons_own_bcrypt_prefix_breaks_login(cluster):
     entry = "kim:" + bcrypt.hashpw(b"secret", bcrypt.gensalt(4)).decode()
     cluster.shell(f"echo '{entry}' >>{cluster.release.htpasswd_file}")
-    assert cluster.log_in("kim", "secret", **{"X-CSRF-Token": "1"})[0] == 500
+    assert log_in(cluster, "kim", "secret", **{"X-CSRF-Token": "1"})[0] == 500
 
 
 def test_oc_and_oadm_answer_as_the_playbooks_expect(cluster):
@@ -191,32 +139,10 @@ def test_the_installer_runs_again_and_a_new_user_logs_in(cluster):
         "--json",
         "--verify-timeout=0",
     )
-    assert cluster.osc("install", "a", *flags, status=None).changed == ["install", "post"]
+    assert cluster.osc("install", cluster.name, *flags, status=None).changed == ["install", "post"]
 
     def verified():
-        result = cluster.osc("verify", "a", "--verify-timeout=0", "--json", status=None)
-        return result.failed_checks == cluster.expected_failures and result.stdout
+        result = cluster.osc("verify", cluster.name, "--verify-timeout=0", "--json", status=None)
+        return not result.failed_checks and result.stdout
 
     assert "joe, alice, sam can log in" in eventually(verified)
-
-
-def test_a_node_is_retired_and_joins_again(cluster):
-    if not cluster.is_real:
-        pytest.skip("the sandbox scales in tests/test_scale.py")
-
-    def node_uid():
-        node = json.loads(cluster.shell("oc get node node2.ose.example.com --output=json"))
-        return node["metadata"]["uid"]
-
-    # Only a cloud's clusters scale, so this sets up by hand what `scale` would find.
-    former, file = node_uid(), cluster.osc.cluster_directory("a") / "state.json"
-    state = json.loads(file.read_text())
-    file.write_text(json.dumps(state | {"leaving": state["hosts"][1:]}))
-    anew = f"systemctl stop {cluster.release.node_service}; rm -r /var/lib/osc/phases/install"
-    cluster.osc.on_host("a", "node2", f"{anew} {cluster.release.config_dir}/node")
-    result = cluster.osc("install", "a", "--verify-timeout=15s", "--json", status=12)
-    assert result.changed[:2] == ["retire", "install"], result.output
-    assert result.failed_checks == NEED_CONTAINERS, result.output
-    assert node_uid() != former
-    ran = cluster.shell("cat /var/lib/osc/installer/run")
-    assert all(playbook in ran for playbook in cluster.release.scale_up_playbooks)

@@ -7,7 +7,7 @@ import pytest
 from osc.model.releases import RELEASES
 from tests.real.guests import PYTHON2, old_ansible
 from tests.test_render import flags_for, render
-from tests.upstream.site import paths_from
+from tests.upstream.site.programs import INSTALLER
 
 pytestmark = [pytest.mark.real, pytest.mark.upstream]
 PLAYBOOK = """
@@ -26,9 +26,10 @@ PLAYBOOK = """
 
 @pytest.fixture
 def check(offline):
-    (repository,) = paths_from("OSC_TEST_INSTALLER")
+    if not INSTALLER.exists():
+        pytest.skip("needs the installer's repository; see tests/upstream/README.md")
     tag = RELEASES["okd-3.11"].installer.ref
-    archive = subprocess.check_output(["git", "-C", repository, "archive", tag])
+    archive = subprocess.check_output(["git", "-C", INSTALLER, "archive", tag])
     subprocess.run(["tar", "-xC", offline.home], input=archive, check=True)
     (offline.home / "check.yml").write_text(PLAYBOOK)
 

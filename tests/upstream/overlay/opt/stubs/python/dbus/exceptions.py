@@ -1,2 +1,0 @@
-class DBusException(Exception):  # noqa: N818
-    pass
