@@ -1,4 +1,4 @@
-"""LVM, blkid, docker-storage-setup and Docker.
+"""LVM, blkid, docker-storage-setup, and where Docker puts its data.
 
 A disk is a file that says what is on it, and a logical volume one that holds its attributes.
 """
@@ -12,7 +12,6 @@ from osc.sandbox.web import fetch
 
 _MEMBER = "LVM2_member"
 _DOCKER_SETTINGS = "/etc/sysconfig/docker-storage"
-_IMAGES = "/var/lib/docker/repositories"
 _SETUP_SETTINGS = "/etc/sysconfig/docker-storage-setup"
 _LOOPBACK_DATA = "/var/lib/docker/devicemapper/devicemapper/data"
 _OVERLAY_DATA = "/var/lib/docker/overlay2"
@@ -117,7 +116,7 @@ def docker_storage_setup(call: Call) -> None:
         files.write(
             _DOCKER_SETTINGS, f"DOCKER_STORAGE_OPTIONS=--storage-opt dm.thinpooldev={pool}\n"
         )
-    files.write(volume, f"{_THIN_POOL} {group}--docker-pool-extend")
+    files.write(volume, f"{_THIN_POOL} {group}--docker-pool-extend\n")
 
 
 def start_docker(files: Filesystem) -> str:
@@ -130,30 +129,6 @@ def start_docker(files: Filesystem) -> str:
         return _OVERLAY_DATA
     files.write(_LOOPBACK_DATA, "")
     return _LOOPBACK_DATA
-
-
-def docker(call: Call) -> None:
-    if "docker" not in call.machine.services:
-        raise CommandError(
-            "Cannot connect to the Docker daemon. Is 'docker -d' running on this host?"
-        )
-    options, files = call.parse("--output=", "--input="), call.files
-    have = files.read(_IMAGES).split()
-    match options.words:
-        case ["info"]:
-            call.say(f"Storage Driver: devicemapper\n Data: {call.machine.services['docker']}")
-        case ["images"]:
-            call.say("\n".join(have))
-        case ["pull", image]:
-            if problem := pull_problem(image):
-                raise CommandError(problem)
-            files.write(_IMAGES, "\n".join([*have, image]))
-        case ["save", *images] if options.output and set(images) <= set(have):
-            files.write(call.absolute(options.output), "\n".join(images))
-        case ["load"] if options.input and files.exists(call.absolute(options.input)):
-            files.write(_IMAGES, "\n".join([*have, files.read(call.absolute(options.input))]))
-        case _:
-            raise CommandError(f"docker: cannot do {' '.join(call.argv[1:])!r}")
 
 
 def pull_problem(image: str) -> str:

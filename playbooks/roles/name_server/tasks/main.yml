@@ -38,6 +38,13 @@
     mode: "0640"
     validate: named-checkconf -z %s
 
+# NetworkManager counts as started before DHCP has answered, and BIND would miss the address.
+- name: Make BIND wait for the network at boot
+  ansible.builtin.copy:
+    src: osc-network.conf
+    dest: /etc/systemd/system/named.service.d/
+    mode: "0644"
+
 - name: Open the DNS port
   ansible.builtin.import_role:
     name: firewall

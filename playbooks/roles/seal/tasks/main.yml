@@ -16,6 +16,11 @@
     rm -f /etc/udev/rules.d/70-persistent-net.rules /etc/docker/key.json /etc/rndc.key
     # At its first start Docker chose a driver, and a cluster needs another.
     rm -f /etc/sysconfig/docker-storage
+    # Or the shutdown would save a new seed, for every server to share.
+    if systemctl is-active systemd-random-seed >/dev/null; then systemctl stop systemd-random-seed; fi
+    # cloud-init would put the name servers of the builder before those of a new server.
+    if grep -qsiE "^[#;] (generated|created) by" /etc/resolv.conf; then : >/etc/resolv.conf; fi
+    sed -i /^HWADDR=/d /etc/sysconfig/network-scripts/ifcfg-* || true
     rm -f /var/lib/systemd/random-seed /root/.bash_history /home/*/.bash_history
     # systemd makes a new ID at boot only if the file is there and empty.
     : >/etc/machine-id
