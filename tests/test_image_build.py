@@ -36,7 +36,9 @@ def test_the_originals_whole_procedure_leaves_only_the_images(sandbox):
 def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
     osc = sandbox.osc
     subscription = {"OSC_RHSM_USERNAME": "me", "OSC_RHSM_PASSWORD": "s3cret-word", "OSC_REPOS": ""}
-    output = osc("create-base-image", "-k=sandbox", "--version=3.0", **subscription).stdout
+    output = osc(
+        "create-base-image", "-k=sandbox", "--version=3.0", ARTIFACTS="out", **subscription
+    ).stdout
     name = re.search(
         r"Successfully built images:\n- (ose-test-img-3_0-\d{4}-\d\d-\w{3}-\d{4})\n$", output
     )[1]
@@ -50,6 +52,11 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
         image["osc_packages"].split()
     )
 
+    log = (osc.home / "out").glob("**/image.log")
+    tasks = re.findall(r"TASK \[(.*)\]", next(log).read_text())
+    order = ["updates : Update all packages", "packages : Install packages"]
+    assert [task for task in tasks if task in order][:2] == order  # Docker comes last
+
     disk = osc.cluster_directory("").parents[1] / "images" / image["id"]
     for secret in ("s3cret-word", "PRIVATE KEY", "ecdsa-sha2", "#cloud-config"):
         assert files_holding(secret, disk) == []
@@ -58,7 +65,7 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
         f for f in (disk / "etc/machine-id", *(disk / "var/log").rglob("*.log")) if f.read_text()
     ] == []
 
-    # Its installer and its images are baked in, so dead sources for those do not matter.
+    # Its installer is baked in, so a dead source for that does not matter.
     dead = osc.env["OSC_INSTALLER_URL"].replace("openshift-ansible", "gone")
     progress = osc(
         "provision", "--name=a", "--num-nodes=1", f"--image={name}", f"--installer-url={dead}"
@@ -110,13 +117,12 @@ def test_a_token_that_expires_before_the_snapshot_is_renewed(sandbox, proxy):
     assert len([line for line in proxy.requests if "auth/tokens" in line]) == 2
 
 
-def test_the_source_image_is_found_only_where_one_fits(sandbox_cloud):
+def test_the_newest_stock_image_is_the_source_unless_there_are_two(sandbox_cloud):
     osc = sandbox_cloud.osc
-    sandbox_cloud.new_image("rhel-guest-image-7.2-20151102")
-    assert (
-        "Building from rhel-guest-image-7.2"
-        in osc("create-base-image", "-v=3.1", "--dry-run").stderr
-    )
+    for name in ("rhel-guest-image-7.1-20150224", "rhel-server-7.9-update-12"):
+        sandbox_cloud.new_image(name)
+    assert "Building from rhel-server-7.9" in osc("create-base-image", "--dry-run").stderr
+    sandbox_cloud.new_image("rhel-7.9")
     assert (
         "source_image: of this project's images, several"
         in osc("create-base-image", status=2).stderr

@@ -1,5 +1,6 @@
 """What sites differ in: sources, a proxy, CAs, files and identity providers; and drift."""
 
+import base64
 import io
 import json
 import re
@@ -7,9 +8,16 @@ import tarfile
 
 import pytest
 
-from osc.sandbox.standins import pki
+from osc.hosts import needs
+from osc.model.cluster import Cluster, Host, Role
+from osc.model.materials import Materials
+from osc.model.releases import RELEASES
+from osc.model.spec import Spec
+from osc.sandbox.standins import pki, registry
 from osc.sandbox.standins.revisions import REVISIONS
-from osc.sandbox.web import fetch
+from osc.sandbox.web import Response, dispatch, fetch
+from tests.sources.servers import serving
+from tests.test_subscriptions import files_holding
 
 LDAP = """
 identity_providers:
@@ -29,6 +37,58 @@ def installer_archive(path, ref, *, says_commit=True):
         playbook = tarfile.TarInfo(f"openshift-ansible/{next(iter(REVISIONS[ref].playbooks))}")
         playbook.size = len(commit)
         archive.addfile(playbook, io.BytesIO(commit.encode()))
+
+
+def test_what_only_the_master_lacks_stops_every_host_before_its_packages(sandbox):
+    """On CentOS too, which has no key of Red Hat's; and with a login, which shows nowhere."""
+    login = base64.b64encode(b"me:s3cret").decode()
+
+    def closed_registry(request):
+        if request.headers.get("authorization") != f"Basic {login}":
+            return Response(401, headers={"WWW-Authenticate": 'Basic realm="site"'})
+        if "control-plane" in request.path:
+            return Response(404, {"errors": [{"message": "it was withdrawn"}]})
+        return dispatch(registry.ROUTES, request)
+
+    with serving(closed_registry) as port:
+        osc = sandbox.osc.having(
+            OSC_REGISTRY=f"127.0.0.1:{port}",
+            OSC_REGISTRY_USERNAME="me",
+            OSC_REGISTRY_PASSWORD="s3cret",
+        )
+        flags = ("--name=a", "-v=3.11", "--num-nodes=1", "--image=centos-7", "--debug")
+        result = osc("provision", *flags, status=44)
+    assert "On master.ose.example.com, " in result.stderr
+    assert "registry: cannot pull openshift3/ose-control-plane:v3.11" in result.stderr
+    assert "HTTP 404 Not Found: it was withdrawn" in result.stderr
+    said = osc.on_host("a", "node2", "grep gpgkey /etc/yum.repos.d/osc.repo; rpm -q wget", status=1)
+    assert said.splitlines() == [
+        "gpgkey=file:///etc/pki/rpm-gpg/RPM-GPG-KEY-CentOS-7",
+        "package wget is not installed",
+    ]
+    assert login not in result.output
+    assert files_holding(login, osc.home) == []
+
+
+@pytest.mark.parametrize(
+    ("release", "variables", "images"),
+    [
+        ("3.0", {}, "pod:v$version deployer:v$version"),
+        (
+            "okd-3.11",
+            {"openshift_image_tag": "3.11.1", "openshift_console_install": False},
+            "pod:v$version deployer:v$version node:v3.11.1 pod:v3.11.1 deployer:v3.11.1 "
+            "haproxy-router:v3.11.1 docker-registry:v3.11.1 control-plane:v3.11.1 "
+            "web-console:v3.11.1 quay.io/coreos/etcd:v3.2.32",
+        ),
+    ],
+)
+def test_a_master_asks_for_the_images_that_its_variables_leave_it(release, variables, images):
+    spec = Spec(**RELEASES[release].settings, registry="mirror:5000")
+    master = Host("master", "master", (Role.MASTER,), {})
+    asked = needs.of_host(master, Cluster(spec, (master,)), Materials(variables))["images"]
+    stem = f"mirror:5000/{spec.release.image_path}"
+    assert [image.removeprefix(stem) for image in asked] == images.split()
 
 
 @pytest.mark.exhaustive

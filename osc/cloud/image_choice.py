@@ -1,5 +1,6 @@
 """Finds the image that a setting, or the lack of one, means."""
 
+import re
 from collections.abc import Sequence
 
 from osc.cloud.connection import Cloud
@@ -29,12 +30,12 @@ def source_image(cloud: Cloud, spec: Spec) -> Image:
         return usable("source_image", spec.source_image, images, spec.release, UsageError)
     system = spec.release.system
     stock = [image for image in images if image.is_stock(system)]
-    fitting = [
-        image for image in stock if spec.release.os_version in f"{image.name} {image.system}"
-    ]
-    if len(fitting or stock) != 1:
+    # The builder is updated anyway, and an early 7.x has the most to fetch and the oldest TLS.
+    latest = max(map(_minor_version, stock), default=0)
+    newest = [image for image in stock if _minor_version(image) == latest]
+    if len(newest) != 1:
         found = (
-            f"several could be meant: {_listed(fitting or stock)}"
+            f"several could be meant: {_listed(newest)}"
             if stock
             else f"none looks like {system.title} 7"
         )
@@ -42,7 +43,13 @@ def source_image(cloud: Cloud, spec: Spec) -> Image:
             f"source_image: of this project's images, {found}.",
             remedy=f"Name the stock {system.title} 7 image with --source-image.",
         )
-    return (fitting or stock)[0]
+    return newest[0]
+
+
+def _minor_version(image: Image) -> int:
+    """The x of 7.x, or -1 if the image does not say."""
+    match = re.search(r"(?<![\d.])7\.(\d)(?!\d)", f"{image.system} {image.name}")
+    return int(match[1]) if match else -1
 
 
 def usable(

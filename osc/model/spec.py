@@ -255,7 +255,7 @@ class Spec(BaseModel):
         values.Urls, Setting("sources", "URLS", "Yum repos. {ose_version} stands for the release.")
     ] = ()
     repo_keys: Annotated[
-        values.Urls, Setting("sources", "URLS", "Keys that sign those repos, besides Red Hat's.")
+        values.Urls, Setting("sources", "URLS", "Keys that sign those repos, besides the system's.")
     ] = ()
     rhsm_username: Annotated[
         values.Line | None, Setting("sources", "NAME", "Subscribe as this user.")
@@ -274,7 +274,8 @@ class Spec(BaseModel):
         ),
     ] = None
     rhsm_pool: Annotated[
-        values.Line | None, Setting("sources", "ID", "The pool that provides OpenShift.")
+        values.Line | None,
+        Setting("sources", "ID", "OpenShift's pool, without Simple Content Access."),
     ] = None
     registry: Annotated[
         values.Registry,

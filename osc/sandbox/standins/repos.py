@@ -42,7 +42,7 @@ class Repos:
         if self._config[repo].get("gpgcheck") != "1" or self._files.exists(_IMPORTED_KEY):
             return
         if not (urls := self._config[repo].get("gpgkey", "").split()):
-            raise CommandError(f"Public key for {package}.rpm is not installed")
+            raise CommandError("However, you do not have any GPG public keys installed.")
         for url in urls:
             call.say(f"Retrieving key from {url}")
             try:

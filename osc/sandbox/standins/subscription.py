@@ -1,14 +1,19 @@
-"""subscription-manager. It takes any credentials, except a secret that starts with `wrong`."""
+"""RHEL 7.2's subscription-manager.
+
+It takes any credentials, except a secret that starts with `wrong`. An account has Simple Content
+Access, unless its user's or organisation's name starts with `pools`.
+"""
 
 import re
 import uuid
-from fnmatch import fnmatch
+from collections.abc import Callable
 
 from osc.sandbox.standins import catalog
 from osc.sandbox.standins.calls import Call, CommandError
 
 _IDENTITY = "/etc/pki/consumer/cert.pem"
-_POOL = "/etc/pki/entitlement/pool"
+_ENTITLEMENTS = "/etc/pki/entitlement"
+_SIMPLE_ACCESS, _ONLY_RHEL = "Not Available", "rhel"  # as the IDs of pools
 _REPOS = "/etc/yum.repos.d/redhat.repo"
 _ALL_REPOS = (
     catalog.BASE,
@@ -20,9 +25,9 @@ _ALL_REPOS = (
 _DEFAULT_REPOS = (catalog.BASE, "rhel-7-server-rt-rpms")
 
 
-def subscription_manager(call: Call) -> None:
+def subscription_manager(call: Call) -> int | None:
     verb, arguments = (call.argv[1:] or [""])[0], call.argv[2:]
-    verbs = {
+    verbs: dict[str, Callable[[Call, list[str]], int | None]] = {
         "identity": _identity,
         "attach": _attach,
         "list": _list,
@@ -30,8 +35,8 @@ def subscription_manager(call: Call) -> None:
         "unregister": _unregister,
     }
     if verb == "register":
-        _register(call, arguments)
-    elif verb == "config":
+        return _register(call, arguments)
+    if verb == "config":
         call.parse("--server.proxy_hostname=", "--server.proxy_port=", arguments=arguments)
     elif verb == "clean":  # forgets the registration, without telling the portal
         _forget(call)
@@ -40,10 +45,11 @@ def subscription_manager(call: Call) -> None:
     elif not call.files.exists(_IDENTITY):
         raise CommandError("This system is not yet registered.")
     else:
-        verbs[verb](call, arguments)
+        return verbs[verb](call, arguments)
+    return None
 
 
-def _register(call: Call, arguments: list[str]) -> None:
+def _register(call: Call, arguments: list[str]) -> int:
     flags = ("--name=", "--org=", "--username=", "--password=", "--activationkey=")
     options = call.parse(*flags, arguments=arguments)
     if options.activationkey and (options.username or not options.org):
@@ -59,8 +65,20 @@ def _register(call: Call, arguments: list[str]) -> None:
     )
     call.files.write(_IDENTITY, identity, 0o640)
     call.say(f"The system has been registered with ID: {identity}")
-    if options.activationkey:
-        _attach(call, ["--auto"])
+    if not (options.org or options.username).startswith("pools"):
+        _entitle(call, _SIMPLE_ACCESS)
+    return _nothing_subscribed(call) if options.activationkey else 0
+
+
+def _nothing_subscribed(call: Call) -> int:
+    call.say("Unable to find available subscriptions for all your installed products.")
+    return 1
+
+
+def _entitle(call: Call, pool: str) -> None:
+    if not call.files.names(_ENTITLEMENTS):
+        _enable(call, set(_DEFAULT_REPOS))
+    call.files.write(f"{_ENTITLEMENTS}/{pool}", "")
 
 
 def _identity(call: Call, arguments: list[str]) -> None:
@@ -68,36 +86,43 @@ def _identity(call: Call, arguments: list[str]) -> None:
     identity = call.files.read(_IDENTITY)
     if identity not in call.surroundings.mirror.subscribed:
         raise CommandError(f"Unit {identity} has been deleted", 70)
-    call.say(f"system identity: {identity}\nname: {call.surroundings.mirror.subscribed[identity]}")
+    name = call.surroundings.mirror.subscribed[identity]
+    call.say(f"system identity: {identity}\nname: {identity}, {name}")
 
 
-def _attach(call: Call, arguments: list[str]) -> None:
+def _attach(call: Call, arguments: list[str]) -> int:
     options = call.parse("--auto", "--pool=", arguments=arguments)
-    call.files.write(_POOL, options.pool or "0" * 32)
-    _enable(call, set(_DEFAULT_REPOS))
+    if _SIMPLE_ACCESS not in call.files.names(_ENTITLEMENTS):
+        _entitle(call, options.pool or _ONLY_RHEL)
+        call.say("Successfully attached" if options.pool else "Status:       Subscribed")
+        return 0
+    if not options.pool:
+        return _nothing_subscribed(call)
+    call.say("Attach is ignored under simple content access")
+    return 1
 
 
 def _list(call: Call, arguments: list[str]) -> None:
     call.parse("--consumed", arguments=arguments)
-    pool = call.files.read(_POOL)
-    call.say(f"Pool ID:           {pool}" if pool else "No consumed subscription pools to list")
+    lines = [f"Pool ID:             {pool}" for pool in call.files.names(_ENTITLEMENTS)]
+    call.say("\n".join(lines) or "No consumed subscription pools to list")
 
 
-def _repos(call: Call, arguments: list[str]) -> None:
+def _repos(call: Call, arguments: list[str]) -> int:
     options = call.parse("--list-enabled", "--enable+", "--disable+", arguments=arguments)
-    if not call.files.exists(_POOL):
-        raise CommandError("This system has no repositories available through subscriptions.")
+    pools = set(call.files.names(_ENTITLEMENTS))
+    given = [repo for repo in _ALL_REPOS if pools - {_ONLY_RHEL} or (pools and "ose" not in repo)]
     enabled = set(re.findall(r"^\[(.*)\]", call.files.read(_REPOS), re.MULTILINE))
-    for repo in options.enable or ():
-        if repo not in _ALL_REPOS:
-            raise CommandError(f"Error: {repo} is not a valid repository ID.")
-        enabled.add(repo)
-    enabled -= {
-        repo for repo in enabled for pattern in options.disable or () if fnmatch(repo, pattern)
-    }
+    unknown = [repo for repo in options.enable or () if repo not in given]
+    for repo in unknown:
+        call.say(f"Error: {repo} is not a valid repository ID.")
+    enabled = (enabled | {*(options.enable or ())}) - {*unknown, *(options.disable or ())}
     _enable(call, enabled)
     for repo in sorted(enabled) if options.list_enabled else ():
         call.say(f"Repo ID:   {repo}\nEnabled:   1\n")
+    if options.list_enabled and not given:
+        call.say("This system has no repositories available through subscriptions.")
+    return 1 if unknown else 0
 
 
 def _enable(call: Call, repos: set[str]) -> None:
@@ -115,5 +140,5 @@ def _unregister(call: Call, arguments: list[str]) -> None:
 
 
 def _forget(call: Call) -> None:
-    for path in (_IDENTITY, _POOL, _REPOS):
+    for path in (_IDENTITY, _ENTITLEMENTS, _REPOS):
         call.files.remove(path)

@@ -16,10 +16,11 @@
   changed_when: false
   failed_when: false
 
+# RHEL 7.1 and 7.2 print "name: ID, NAME".
 - name: Register
   when: >-
     sources_identity.rc != 0
-    or (osc_system_name != '' and 'name: ' ~ osc_system_name not in sources_identity.stdout_lines)
+    or (osc_system_name != '' and osc_system_name not in sources_identity.stdout | regex_findall('(?m)^name: (?:.*, )?(.*)'))
   block:
     # An image can bring its builder's identity, which other servers share. It must not be ended.
     - name: Forget any registration that the image brought
@@ -85,7 +86,7 @@
   environment: {LC_ALL: C}
   when: (osc_subscription.pool or 'Pool ID:') not in sources_consumed.stdout
   register: sources_attachment
-  changed_when: sources_attachment.rc == 0 and 'Ignoring' not in sources_attachment.stdout
+  changed_when: sources_attachment.stdout is search('Successfully attached|Status. +Subscribed')
   failed_when: false
 
 - name: List the enabled repos

@@ -62,9 +62,10 @@ def is_among(registry, entries):
     if registry in entries:
         return True
     try:
-        addresses = socket.gethostbyname_ex(re.sub(r":\d+$", "", registry))[2]
+        found = socket.getaddrinfo(registry.partition(":")[0], None)
     except EnvironmentError:
         return False
+    addresses = [entry[4][0] for entry in found if entry[0] == socket.AF_INET]
     networks = [entry.split("/") for entry in entries if re.match(r"(\d+\.){3}\d+/\d+$", entry)]
     return any(
         (_number(address) ^ _number(network)) >> (32 - int(bits)) == 0
