@@ -13,6 +13,8 @@ _TASK = re.compile(
     r"(?:TASK:?|NOTIFIED:|RUNNING HANDLER|PLAY) \[(.*)\] \**|(GATHERING FACTS|PLAY RECAP)"
 )
 _FAILURE = re.compile(r"(failed|fatal): \[([^\]\s]+)[^\]]*\](: \w+!| \(item=.*?\))? => (.*)")
+_UNHARMED = re.compile(r"(\S+) +: ok=.* unreachable=0 +failed=0\b")
+_NOISE = re.compile(r"$|debug\d: |OpenSSH_")
 
 
 def without_dumps(text: str) -> str:
@@ -23,7 +25,12 @@ def _message(result: str) -> list[str]:
     """Ansible 2 puts all on the failure's own line."""
     try:
         fields = json.loads(result)
-        return str(fields.get("stderr") or fields.get("msg") or "").splitlines()
+        message = str(fields.get("stderr") or fields.get("msg") or "")
+        # 3.11's health checks say only that one failed, and each has its own message.
+        for name, check in fields.get("checks", {}).items():
+            if check.get("failed"):
+                message += f"\n{name}: {check.get('msg')}"
+        return message.splitlines()
     except (ValueError, AttributeError):
         return []
 
@@ -34,6 +41,7 @@ class Transcript:
     failures: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # task and message
     _task: str = ""
     _failing: str = ""
+    _message_follows: bool = False
     _last: list[str] = field(default_factory=list)
 
     def read(self, line: str) -> str | None:
@@ -46,14 +54,17 @@ class Transcript:
         if failed := _FAILURE.match(line):
             kind, self._failing, is_ansible_2, rest = failed.groups()
             # In 1.9, `failed:` is followed by a dump, and then the message in lines of its own.
-            message = _message(rest) if is_ansible_2 else [rest] * (kind == "fatal")
-            self.failures[self._failing] = self._task, message
+            message = [rest] if kind == "fatal" else []
+            self.failures[self._failing] = self._task, _message(rest) if is_ansible_2 else message
+            self._message_follows = not is_ansible_2
+        elif unharmed := _UNHARMED.match(line):  # the playbook rescued it from any failure
+            self.failures.pop(unharmed[1], None)
         elif line == "...ignoring":
             self.failures.pop(self._failing, None)
             self._failing = ""
         elif re.match(r"(ok|changed|skipping): \[|FATAL: |NO MORE HOSTS", line):
             self._failing = ""
-        elif self._failing and line and not re.match(r"debug\d: |OpenSSH_", line):
+        elif self._failing and self._message_follows and not _NOISE.match(line):
             self.failures[self._failing][1].append(line.removeprefix("msg: "))
         return None
 
