@@ -1,6 +1,7 @@
 """`osc install` on hosts that the user already has."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -46,6 +47,15 @@ def test_a_whole_life_with_etcd_hosts_and_no_cloud(sandbox, osc):
     assert list(osc("credentials", name, "--json").json["users"]) == ["joe", "kim"]
     assert "ose_version: cannot change from 3.1 to 3.0" in osc(*command, "-v=3.0", status=2).stderr
     assert "hosts of your own" in sandbox.osc("provision", f"--name={name}", status=2).stderr
+
+    new_key = etcd.run(
+        "cd /etc/ssh; rm ssh_host_ecdsa_key; ssh-keygen -q -t ecdsa -N '' -f ssh_host_ecdsa_key; "
+        "cut -d ' ' -f 2 ssh_host_ecdsa_key.pub"
+    )
+    (remedy,) = re.findall("ssh-keygen -R .*", osc("install", name, status=22).stderr)
+    subprocess.run(shlex.split(remedy), check=True, capture_output=True)
+    osc("install", name)
+    assert new_key in osc.on_host(name, "master", "cat /root/.ssh/known_hosts")
 
     before = sandbox.census()
     assert "left alone" in osc("delete", name).stdout

@@ -38,6 +38,17 @@ def make_contact(ssh: Ssh, timeout_s: float, progress: Progress) -> bool:
     return bool(on_each(contact, [host for host in ssh.hosts if host in waiting]))
 
 
+def _keys_of_brought_hosts(ssh: Ssh) -> dict[Host, tuple[str, ...]]:
+    """Asked anew, since the user may have rebuilt a host after the pre-flight saw it."""
+    command = "for key in /etc/ssh/ssh_host_*_key.pub; do cut -d ' ' -f 1,2 $key; done"
+    answers = try_each(lambda host: ssh.run(host, command), [h for h in ssh.hosts if h.host_keys])
+    return {
+        host: tuple(line for line in answer.splitlines() if " AAAA" in line)
+        for host, answer in answers.items()
+        if isinstance(answer, str)
+    }
+
+
 class Fleet:
     def __init__(
         self,
@@ -49,6 +60,7 @@ class Fleet:
     ) -> None:
         keys = HostKeys(ssh.directory)
         host_keys = {host: host.host_keys or keys.own_keys(host) for host in cluster.hosts}
+        host_keys |= _keys_of_brought_hosts(ssh)
         self._inputs = Inputs(cluster, state.accounts, materials, host_keys, state.salt)
         # Each renders the phase's files and hashes its archives.
         self._digests = functools.cache(lambda phase: Phase.digests(phase, self._inputs))
