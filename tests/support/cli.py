@@ -110,11 +110,11 @@ def read_until(process, text):
     raise AssertionError(f"osc ended without saying {text!r}:\n{seen}")
 
 
-def eventually(condition, timeout_s=30):
+def eventually(condition, timeout_s=30, pause_s=0.1):
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.1)
+        time.sleep(pause_s)
     return value
 
 

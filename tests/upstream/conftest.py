@@ -7,9 +7,11 @@ from osc.model.releases import RELEASES, Release
 from tests.conftest import running_sandbox
 from tests.support.cli import Osc, Result
 from tests.upstream.site.launch import running_site
+from tests.upstream.site.network import OUTSIDE
 from tests.upstream.site.programs import PLATFORMS, VARIABLE
 
 REAL = (pytest.mark.real, pytest.mark.upstream)
+PATIENCE = "--verify-timeout=10m"
 VARIABLES = "vars: {osm_default_node_selector: region=primary}"
 
 
@@ -59,7 +61,9 @@ def cluster(request, tmp_path_factory):
         return
     osc = request.getfixturevalue("site")
     platform, name = require(request.param), f"real-{request.param.replace('.', '-')}"
-    (osc.home / "osc.yml").write_text(VARIABLES)
+    # 3.11 has no regions, and its default selector already keeps pods off the master.
+    variables = "" if RELEASES[request.param].installs_hosted else VARIABLES
+    (osc.home / "osc.yml").write_text(f"allow_from: [{OUTSIDE}/32]\n{variables}")
     try:
         result = osc("provision", f"--name={name}", *platform.flags, *flags)
         yield Cluster(osc, result, RELEASES[request.param], is_real=True)

@@ -31,7 +31,7 @@ def make_networks(cloud):
 
 def main(directory, control_group):
     network.start_network(directory)
-    stock = {"rhel-7.9": stock_image("rhel")}
+    stock = {"rhel-7.9": stock_image("rhel"), "centos-7.9": stock_image("centos")}
     settings = start_mirror(directory)
     lab = Path(os.environ.get("LAB_DIR") or DEBIAN / "lab")
     run(ROOT / "tests/lab/openstack-lab", "up", env=os.environ | {"LAB_DIR": str(lab)})

@@ -1,12 +1,11 @@
 """Container images as Origin's Dockerfiles make them, but on Debian."""
 
 import functools
-import re
 import shutil
 from dataclasses import dataclass, field
 
 from tests.upstream.site.programs import DEBIAN, FILES
-from tests.upstream.site.trees import Link, lay, made, run
+from tests.upstream.site.trees import lay, made, run
 
 _SCRIPTS = "image:///usr/libexec/s2i"
 _HAPROXY = "/var/lib/haproxy"
@@ -37,8 +36,15 @@ def layer(name, files, script=""):
 
 @functools.cache
 def debian():
-    tidy = "ln -sf bash usr/bin/sh; rm -rf dev/* var/cache/* usr/share/perl usr/lib/*/{perl,gconv}"
-    return layer("debian", {"/": DEBIAN / "container"}, tidy)
+    # The trusted CAs go where EL7 has them, so that a pod can be given its host's.
+    script = """
+        ln -sf bash usr/bin/sh
+        rm -rf dev/* var/cache/* usr/share/perl usr/lib/*/{perl,gconv}
+        mkdir -p etc/pki/tls/certs
+        mv etc/ssl/certs/ca-certificates.crt etc/pki/tls/certs/ca-bundle.crt
+        ln -s /etc/pki/tls/certs/ca-bundle.crt etc/ssl/certs/ca-certificates.crt
+    """
+    return layer("debian", {"/": DEBIAN / "container"}, script)
 
 
 def ruby(*names):
@@ -54,45 +60,6 @@ def ruby(*names):
             "ExposedPorts": {"8080/tcp": {}},
         },
     )
-
-
-def enterprise(platform):
-    def image(component, *layers, **config):
-        return Image((f"openshift3/ose-{component}:v{platform.version}",), layers, config)
-
-    commands = ("deploy", "sti-build", "docker-build", "router")
-    links = {f"/usr/bin/openshift-{command}": Link("openshift") for command in commands}
-    program = {"/usr/bin/openshift": platform.origin / "openshift"}
-    origin = (debian(), layer("origin", program | links))
-    images = platform.origin / "source/images"
-    registry = {
-        "/dockerregistry": platform.origin / "dockerregistry",
-        "/config.yml": images / "dockerregistry/config.yml",
-    }
-    dockerfile = (images / "dockerregistry/Dockerfile").read_text()
-    return [
-        image("pod", layer("pod", {"/pod": platform.origin / "pod"}), Entrypoint=["/pod"]),
-        image("deployer", *origin, Entrypoint=["/usr/bin/openshift-deploy"], User="1001"),
-        *(
-            image(
-                f"{kind}-builder",
-                *origin,
-                Entrypoint=[f"openshift-{kind}-build"],
-                Env=["HOME=/root"],
-            )
-            for kind in ("sti", "docker")
-        ),
-        image(
-            "docker-registry",
-            debian(),
-            layer("registry", registry),
-            Cmd=["/bin/sh", "-c", re.search(r"(?m)^CMD (.*)", dockerfile)[1]],
-            Env=["REGISTRY_CONFIGURATION_PATH=/config.yml"],
-            User="".join(re.findall(r"(?m)^USER (.*)", dockerfile)),
-            Volumes={"/registry": {}},
-        ),
-        image("haproxy-router", *origin, router_layer(images / "router"), **ROUTER),
-    ]
 
 
 ROUTER = {
@@ -113,12 +80,14 @@ def router_layer(source):
     }
     # HAProxy 2.6 wants a `bind` line for its statistics, and an HTTP head on its error page.
     script = rf"""
-        mkdir -p var/lib/{{containers,haproxy}}/router/{{certs,cacerts}} .{_HAPROXY}/run
+        mkdir -p var/lib/{{containers,haproxy}}/router/{{certs,cacerts,whitelists}}
+        mkdir -p .{_HAPROXY}/{{run,conf/.tmp}}
         setcap cap_net_bind_service=ep usr/sbin/haproxy
         cd .{_HAPROXY}/conf
         cp {source}/haproxy*/conf/default_pub_keys.pem . || true
         sed -i -E 's/^listen stats (:.*)/listen stats\n  bind \1/' haproxy-config.template
         find . -name '*-503.html' -exec sed -i '1i HTTP/1.0 503 Unavailable\r\n\r' {{}} +
+        touch $(grep -oE '[a-z_]+[.]map' haproxy-config.template) haproxy.config
         chmod -R 777 ../../..
     """
     return layer("router", files, script)

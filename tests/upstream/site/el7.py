@@ -10,6 +10,7 @@ from tests.upstream.site.rpms import Rpm, public_key
 
 SITE_PACKAGES = "/usr/lib/python2.7/site-packages"
 _OVS = "/usr/libexec/openvswitch/ovs-vsctl"
+_DAEMON = "/usr/libexec/docker/daemon"
 _ANSIBLES = {
     "1.9.4": (CACHE / "python2/bin", CACHE / "python2/lib/python2.7/site-packages"),
     **{v: (CACHE / f"ansible-{v}/bin", CACHE / f"ansible-{v}") for v in ("2.2.3.0", "2.9.27")},
@@ -34,6 +35,7 @@ def system_release(system):
     files = {
         "/etc/os-release": f'NAME="{title}"\nID="{system}"\nVERSION_ID="{version}"\n',
         "/etc/redhat-release": f"{title} release 7.9 (Maipo)\n",
+        **({"/etc/centos-release": f"{title} release 7.9.2009\n"} if system == "centos" else {}),
         f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{key}": public_key(),
     }
     releasever = "7Server" if system == "rhel" else "7"
@@ -49,9 +51,10 @@ def stock():
         *empty(ethtool="4.8", iproute="4.11.0", iptables="1.4.21", libcurl="7.29.0", nss="3.44.0"),
         *empty(libselinux_python="2.5", libsemanage_python="2.5", logrotate="3.8.6", tar="1.26"),
         *empty(openssl="1.0.2k", procps_ng="3.3.10", python_jinja2="2.7.2", PyYAML="3.10"),
-        *empty(python_setuptools="0.9.8", python_six="1.9.0", dbus_python="1.1.1", tuned="2.11.0"),
+        *empty(python_setuptools="0.9.8", python_six="1.9.0", dbus_python="1.1.1"),
         *empty(util_linux="2.23.2", yum="3.4.3", yum_utils="1.1.31", selinux_policy="3.13.1"),
         Rpm("python", "2.7.5-89.el7", provides="python2 = 2.7.5"),
+        Rpm("tuned", "2.11.0-12.el7", files=_idle_service("tuned")),
         Rpm("kernel", "3.10.0-1160.el7"),
         Rpm(
             "NetworkManager",
@@ -83,6 +86,8 @@ def ansible(version):
     for metadata in library.glob("ansible-*-info"):
         files[f"{SITE_PACKAGES}/{metadata.name}"] = metadata
     requires = "PyYAML, python-jinja2, python-paramiko, python-crypto, python-setuptools"
+    if version == "2.9.27":
+        requires = "PyYAML, python-jinja2, python-paramiko, python2-jmespath, python-setuptools"
     return Rpm("ansible", f"{version}-1.el7", requires, files=files)
 
 
@@ -94,7 +99,21 @@ def base():
     return [
         *stock(),
         *empty(bash_completion="2.1", ceph_common="10.2.5", glusterfs_fuse="6.0", ntp="4.2.6p5"),
-        *empty(iscsi_initiator_utils="6.2.0", nfs_utils="1.3.0", python_click="4.1"),
+        *empty(conntrack_tools="1.4.4", firewalld="0.6.3", pyparted="3.9", python_click="4.1"),
+        *empty(python_httplib2="0.18.1"),
+        Rpm("java-1.8.0-openjdk-headless", "1:1.8.0.412.b08-1.el7"),
+        Rpm("iscsi-initiator-utils", "6.2.0-22.el7", files=_idle_service("iscsid")),
+        Rpm("nfs-utils", "1:1.3.0-0.68.el7", files=_idle_service("rpcbind")),
+        Rpm("device-mapper-multipath", "0.4.9-136.el7", files=_idle_service("multipathd")),
+        _python("python-ipaddress", "1.0.16-2.el7"),
+        _python("python2-jmespath", "0.9.0-4.el7"),
+        Rpm(
+            "python2-passlib",
+            "1.7.1-1.el7",
+            provides="python-passlib = 1.7.1-1.el7",
+            obsoletes="python-passlib < 1.7.1-1.el7",
+            files={f"{SITE_PACKAGES}/": PROGRAMS / "python-packages/python-passlib"},
+        ),
         *empty(cockpit_bridge="195.12", cockpit_docker="195.12", cockpit_kubernetes="195.12"),
         Rpm("cockpit-ws", "195.12-1.el7"),
         Rpm("cockpit-system", "195.12-1.el7", "NetworkManager", provides="cockpit-shell"),
@@ -143,21 +162,36 @@ def openvswitch(version):
 
 
 def _docker(version, release):
-    programs = PROGRAMS / f"docker-{version}"
+    programs, evr = PROGRAMS / f"docker-{version}", f"{version}-{release}"
+    daemon = "unshare --mount --propagation=slave docker daemon -s overlay"
     files = {
         "/usr/bin/docker": programs / "docker",
         "/usr/libexec/docker/dockerinit": programs / "dockerinit",
+        _DAEMON: f'#!/bin/sh\nexec {daemon} "$@"\n',
     }
+    requires = f"docker-selinux >= {evr}, iptables, lvm2"
     return [
-        Rpm("docker-selinux", f"{version}-{release}"),
+        Rpm("docker-selinux", evr),
         Rpm(
-            "docker",
-            f"{version}-{release}",
-            f"docker-selinux >= {version}-{release}, iptables, lvm2",
-            provides=f"docker-io = {version}-{release}",
-            files=files if (programs / "docker").exists() else {},
+            "docker", evr, requires, f"docker-io = {evr}", files=files if programs.exists() else {}
         ),
     ]
+
+
+def _last_docker():
+    evr, programs = "2:1.13.1-210.el7", (PROGRAMS / "docker-1.13.1").glob("docker*")
+    options = "--storage-driver=overlay2 --exec-opt=native.cgroupdriver=systemd"
+    files = {f"/usr/bin/{program.name}": program for program in sorted(programs)}
+    files[_DAEMON] = f'#!/bin/sh\nexec dockerd {options} "$@"\n'
+    files["/etc/containers/registries.conf"] = ""
+    return Rpm(
+        "docker", evr, "container-selinux >= 2:2.51, lvm2", f"docker-io = {evr}", files=files
+    )
+
+
+def _idle_service(name):
+    unit = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
+    return {f"/usr/lib/systemd/system/{name}.service": unit}
 
 
 def extras():
@@ -170,12 +204,10 @@ def extras():
         *_docker("1.8.2", "10.el7"),
         *_docker("1.9.1", "40.el7"),
         Rpm("docker-selinux", "1.10.3-46.el7"),
-        Rpm(
-            "docker",
-            "2:1.13.1-210.el7",
-            "container-selinux >= 2:2.51, lvm2",
-            "docker-io = 2:1.13.1",
-        ),
+        _last_docker(),
+        *empty(atomic="1.22.1", flannel="0.7.1"),
+        Rpm("skopeo", "1:0.1.40-12.el7", from_debian=("/usr/bin/skopeo",)),
+        _python("python-docker-py", "1.10.6-11.el7"),
         Rpm(
             "container-selinux",
             "2:2.119.2-1.el7_8",

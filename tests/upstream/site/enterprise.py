@@ -1,7 +1,10 @@
-"""The repo of each release of OpenShift Enterprise, packed as Origin's own spec file has it."""
+"""Enterprise's repos and images, laid out as Origin's spec file and Dockerfiles have them."""
+
+import re
 
 from osc.model.releases import RELEASES
-from tests.upstream.site import el7
+from tests.upstream.site import containers, el7
+from tests.upstream.site.containers import Image, layer
 from tests.upstream.site.programs import INSTALLER
 from tests.upstream.site.rpms import Rpm
 from tests.upstream.site.trees import Link, made, run
@@ -103,4 +106,49 @@ def _platform(platform):
             f"{name}-node = {evr}, openvswitch >= 2.3.1, bridge-utils, ethtool",
             files=network,
         ),
+    ]
+
+
+def images(platform):
+    def image(component, *layers, **config):
+        return Image((f"openshift3/ose-{component}:v{platform.version}",), layers, config)
+
+    commands = ("deploy", "sti-build", "docker-build", "router")
+    links = {f"/usr/bin/openshift-{command}": Link("openshift") for command in commands}
+    program = {"/usr/bin/openshift": platform.origin / "openshift"}
+    origin = (containers.debian(), layer("origin", program | links))
+    source = platform.origin / "source/images"
+    registry = {
+        "/dockerregistry": platform.origin / "dockerregistry",
+        "/config.yml": source / "dockerregistry/config.yml",
+    }
+    dockerfile = (source / "dockerregistry/Dockerfile").read_text()
+    return [
+        image("pod", layer("pod", {"/pod": platform.origin / "pod"}), Entrypoint=["/pod"]),
+        image("deployer", *origin, Entrypoint=["/usr/bin/openshift-deploy"], User="1001"),
+        *(
+            image(
+                f"{kind}-builder",
+                *origin,
+                Entrypoint=[f"openshift-{kind}-build"],
+                Env=["HOME=/root"],
+            )
+            for kind in ("sti", "docker")
+        ),
+        image(
+            "docker-registry",
+            containers.debian(),
+            layer("registry", registry),
+            Cmd=["/bin/sh", "-c", re.search(r"(?m)^CMD (.*)", dockerfile)[1]],
+            Env=["REGISTRY_CONFIGURATION_PATH=/config.yml"],
+            User="".join(re.findall(r"(?m)^USER (.*)", dockerfile)),
+            Volumes={"/registry": {}},
+        ),
+        image(
+            "haproxy-router",
+            *origin,
+            containers.router_layer(source / "router"),
+            **containers.ROUTER,
+        ),
+        containers.ruby("openshift3/ruby-20-rhel7:latest", "rhscl/ruby-22-rhel7:latest"),
     ]

@@ -11,6 +11,7 @@ from tests.upstream.site import network
 from tests.upstream.site.trees import lay, run
 
 _BOOT = Path(__file__).with_name("boot")
+_DISKS = ("docker.xfs", "origin.xfs")
 _POWER_OFF = signal.SIGRTMIN + 4
 
 
@@ -36,7 +37,8 @@ class Host:
         self.directory, self.layers, self.address = directory, layers, address
         self._group, self._process, self._volumes = group, None, {}
         lay(directory, {"disk/": "", "work/": "", "root/": "", "console": ""})
-        run("mkfs.xfs", "-q", "-d", f"file,size=30g,name={directory}/docker.xfs")
+        for disk in _DISKS:
+            run("mkfs.xfs", "-q", "-d", f"file,size=30g,name={directory}/{disk}")
 
     @property
     def as_image(self):
@@ -89,7 +91,8 @@ class Host:
         for device in self._volumes.values():
             device.close()
         remove_control_groups(self._group)
-        (self.directory / "docker.xfs").unlink()
+        for disk in _DISKS:
+            (self.directory / disk).unlink()
 
     def _signal(self, number):
         pid = self._process.pid

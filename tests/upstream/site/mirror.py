@@ -2,6 +2,7 @@
 
 import functools
 import json
+import shutil
 import subprocess
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,8 +10,9 @@ from urllib.parse import urlsplit
 
 import urllib3
 
+from osc.model.releases import ENTERPRISE, RELEASES
 from tests.support.cli import eventually
-from tests.upstream.site import containers, el7, enterprise, registry, rpms
+from tests.upstream.site import el7, enterprise, okd, registry, rpms
 from tests.upstream.site.network import MIRROR, OUTSIDE
 from tests.upstream.site.programs import DEBIAN, PLATFORMS, PROGRAMS
 from tests.upstream.site.trees import MADE, Link, lay, made, run
@@ -19,25 +21,34 @@ _ANSIBLE = "ansible-1.9.4.tar.gz"
 _FOR_PUSHES = "127.0.0.1:5001"
 
 
+def publish(directory):
+    """Fill the mirror's directory and its registry, for each release whose programs are there."""
+    repos = {"base": el7.base(), "extras": el7.extras()}
+    images = []
+    for platform in PLATFORMS.values():
+        if platform.is_supplied:
+            release = RELEASES[platform.release]
+            product = enterprise if release.distribution == ENTERPRISE else okd
+            repos[f"ose-{release.version}"] = product.packages(platform)
+            images += product.images(platform)
+    served = {f"repos/{name}": Link(rpms.repo(name, held)) for name, held in repos.items()}
+    shutil.rmtree(directory / "mirror", ignore_errors=True)
+    lay(directory / "mirror", served | {_ANSIBLE: Link(DEBIAN / _ANSIBLE)})
+    with _registry(directory, "pushes", {"addr": _FOR_PUSHES}) as process:
+        try:
+            eventually(lambda: _answers(f"http://{_FOR_PUSHES}/v2/"))
+            for image in images:
+                registry.push(image, f"http://{_FOR_PUSHES}")
+        finally:
+            process.kill()
+
+
 def start_mirror(directory):
     """Return the settings that make osc download from it."""
-    platforms = [platform for platform in PLATFORMS.values() if platform.is_supplied]
-    repos = {"base": el7.base(), "extras": el7.extras()}
-    repos |= {f"ose-{platform.release}": enterprise.packages(platform) for platform in platforms}
-    served = {f"repos/{name}": Link(rpms.repo(name, held)) for name, held in repos.items()}
-    lay(directory / "mirror", served | {_ANSIBLE: Link(DEBIAN / _ANSIBLE)})
+    publish(directory)
     handler = functools.partial(_FilesAndGit, directory=directory / "mirror")
-    threading.Thread(
-        target=ThreadingHTTPServer((OUTSIDE, 80), handler).serve_forever, daemon=True
-    ).start()
-
-    images = [containers.ruby("openshift3/ruby-20-rhel7:latest", "rhscl/ruby-22-rhel7:latest")]
-    images += [image for platform in platforms for image in containers.enterprise(platform)]
-    with _registry(directory, "pushes", {"addr": _FOR_PUSHES}) as process:
-        eventually(lambda: _answers(f"http://{_FOR_PUSHES}/v2/"))
-        for image in images:
-            registry.push(image, f"http://{_FOR_PUSHES}")
-        process.kill()
+    server = ThreadingHTTPServer((OUTSIDE, 80), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
     pki = made("pki", _make_certificates)
     tls = {"certificate": f"{pki}/mirror.crt", "key": f"{pki}/mirror.key"}
     _registry(directory, "registry", {"addr": f"{OUTSIDE}:5000", "tls": tls})

@@ -20,9 +20,9 @@ def start_network(directory):
     script = f"""
         ip link set lo up
         ip address add {OUTSIDE}/32 dev lo
-        ip link add private up type bridge
+        ip link add private address 02:00:00:00:00:01 up type bridge
         ip address add {PRIVATE}.1/24 dev private
-        ip link add tunnels up type bridge
+        ip link add tunnels address 02:00:00:00:00:02 up type bridge
         ip address add {TUNNELS}.1/24 dev tunnels
         ip route add {FLOATING}.0/24 dev private src {OUTSIDE}
         sysctl -w net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=0 \

@@ -23,6 +23,7 @@ class Platform:
     version: str  # of its RPMs and images, which its program must report too
     origin_version: str
     docker_version: str
+    stock_image: str = "rhel-7.9"
 
     @property
     def origin(self):
@@ -35,7 +36,7 @@ class Platform:
     @property
     def flags(self):
         """What picks its release, and a stock image for it."""
-        return (*RELEASES[self.release].flags.split(), "--image=rhel-7.9")
+        return (*RELEASES[self.release].flags.split(), f"--image={self.stock_image}")
 
     @property
     def is_supplied(self):
@@ -52,5 +53,6 @@ PLATFORMS = {
         Platform("3.0", "3.0.2.0", "1.0", "1.8.2"),
         Platform("3.1", "3.1.1.6", "1.1", "1.8.2"),
         Platform("3.2", "3.2.1.15", "1.2", "1.9.1"),
+        Platform("okd-3.11", "3.11.0", "3.11", "1.13.1", "centos-7.9"),
     )
 }
