@@ -50,9 +50,9 @@ _SYSTEM_FILES = {
     "/etc/cloud/cloud.cfg.d/": "",
 }
 _STOCK_COMMANDS = (
-    "blkid", "chcon", "curl", "free", "getent", "getsebool", "hostnamectl", "ip", "iptables",
-    "journalctl", "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm", "setsebool",
-    "systemctl", "update-ca-trust", "yum",
+    "blkid", "chcon", "curl", "free", "getenforce", "getent", "getsebool", "hostnamectl", "ip",
+    "iptables", "journalctl", "lsblk", "mkfs.xfs", "mount", "mountpoint", "restorecon", "rpm",
+    "setsebool", "systemctl", "update-ca-trust", "yum",
 )  # fmt: skip
 _STOCK_FILES = _SYSTEM_FILES | {"/etc/pki/rpm-gpg/RPM-GPG-KEY-redhat-release": "Red Hat's key\n"}
 _CENTOS_FILES = _SYSTEM_FILES | {

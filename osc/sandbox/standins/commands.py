@@ -27,6 +27,7 @@ COMMANDS: dict[str, Command] = {
     "docker": docker.docker,
     "docker-storage-setup": storage.docker_storage_setup,
     "free": hardware.free,
+    "getenforce": selinux.getenforce,
     "getent": names.getent,
     "getsebool": selinux.getsebool,
     "git": downloads.git,

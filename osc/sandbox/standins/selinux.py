@@ -1,8 +1,13 @@
-"""SELinux's booleans."""
+"""SELinux's mode and booleans."""
 
 from osc.sandbox.standins.calls import Call, CommandError
 
 _BOOLEANS = "/etc/selinux/booleans"
+
+
+def getenforce(call: Call) -> None:
+    call.parse()
+    call.say("Enforcing")
 
 
 def getsebool(call: Call) -> None:

@@ -1,7 +1,7 @@
 ---
 # Were the installer to start iptables, that could cut its own connections, for good. Restarting it
 # would drop the rules of Docker and of the pod network, so each port is opened in both places.
-- name: Start iptables, and open ports # noqa: command-instead-of-module
+- name: Start iptables, and open ports # noqa: command-instead-of-module risky-shell-pipe
   ansible.builtin.shell: |
     set -e
     saved=/etc/sysconfig/iptables
