@@ -22,7 +22,7 @@
     [ "$wanted" ] || exit 0
     if ! said=$(LC_ALL=C yum --assumeyes --quiet install $wanted 2>&1); then
       echo "$said" >&2
-      case $said in *"GPG key"* | *"ublic key"*) echo "repo_keys: name the keys that sign the repos." >&2 ;; esac
+      if [[ $said == *GPG* || $said == *"Public key"* ]]; then echo "repo_keys: name the keys that sign the repos." >&2; fi
       exit 1
     fi
     lacking=$(missing $wanted)

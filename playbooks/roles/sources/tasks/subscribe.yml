@@ -110,11 +110,13 @@
 
 - name: Report the repos that the subscription lacks
   ansible.builtin.fail:
-    msg: >-
+    msg: |-
       rhsm_pool: the subscription does not give the release's repos. Name a pool that does, or give repos.
-      {{- ([''] + (sources_enabling.stdout_lines + sources_enabling.stderr_lines) | reject('match', 'Repository ') | list
-      + sources_attachment.stdout_lines | default([]) + sources_attachment.stderr_lines | default([]))
-      | map('trim') | unique | join(sources_line_break) }}
-  vars:
-    sources_line_break: "\n  "
+      {% for result in [sources_enabling, sources_attachment] %}
+      {% for line in result.stdout_lines | default([]) + result.stderr_lines | default([]) %}
+      {% if line and not line.startswith('Repository ') %}
+        {{ line }}
+      {% endif %}
+      {% endfor %}
+      {% endfor %}
   when: sources_enabling.rc | default(0) != 0
