@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import shlex
 import tarfile
 
 import pytest
@@ -68,6 +69,26 @@ def test_what_only_the_master_lacks_stops_every_host_before_its_packages(sandbox
     ]
     assert login not in result.output
     assert files_holding(login, osc.home) == []
+
+
+def test_under_selinux_an_old_docker_must_start_a_container(sandbox):
+    def replace(program, script):
+        text, path = shlex.quote(f"#!/bin/sh\n{script}"), f"/usr/bin/{program}"
+        osc.on_host("a", "master", f"mv {path} /opt; echo {text} >{path}; chmod +x {path}")
+
+    osc = sandbox.osc
+    sandbox.create("a", "--num-nodes=1", "--image=rhel-7")
+    replace("getenforce", "echo Enforcing")
+    osc("install", "a", "--actions=prep")
+    assert "ose-pod" in osc.on_host("a", "master", "cat /var/lib/docker/repositories")
+    osc.on_host("a", "master", "systemctl is-active docker", status=3)
+
+    replace(
+        "docker", '[ $1 != run ] || { echo "permission denied" >&2; exit 1; }; /opt/docker "$@"'
+    )
+    error = osc("install", "a", "--actions=prep", "--force", status=44).stderr
+    assert "permission denied" in error
+    assert re.search(r"Docker cannot run \S+/ose-pod:v3.0.2 here", error)
 
 
 @pytest.mark.parametrize(

@@ -22,5 +22,7 @@ def playbook_digest(playbook: str) -> str:
 def _files_of_roles(user: Path) -> set[Path]:
     """Of the roles that a file names, and of those that they name."""
     roles = {_ROLES / name.decode() for name in _ROLE_NAME.findall(user.read_bytes())}
-    files = {path for role in roles for path in role.rglob("*") if path.is_file()}
+    # pip compiles the Python among them, differently on each machine.
+    paths = (path for role in roles for path in role.rglob("*") if path.suffix != ".pyc")
+    files = {path for path in paths if path.is_file()}
     return files.union(*(_files_of_roles(path) for path in files if path.parent.name == "tasks"))

@@ -162,5 +162,5 @@ class Candlepin:
         return [{"pool": {"id": pool, "productName": "A subscription"}}]
 
     def _override(self, request):
-        self._overrides |= {override["contentLabel"]: override for override in request.json}
+        self._overrides |= {(new["contentLabel"], new["name"]): new for new in request.json}
         return list(self._overrides.values())

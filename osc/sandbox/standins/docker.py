@@ -28,7 +28,8 @@ def docker(call: Call) -> None:
         case ["images"]:
             call.say("\n".join(have))
         case ["pull", image]:
-            _ask_registry(image)
+            if problem := pull_problem(image):
+                raise CommandError(problem)
             files.write(_IMAGES, "\n".join([*have, image]))
         case ["save", *images] if options.output and set(images) <= set(have):
             _save(files.path(call.absolute(options.output)), images)
@@ -47,15 +48,14 @@ def docker(call: Call) -> None:
             raise CommandError(f"docker: cannot do {' '.join(call.argv[1:])!r}")
 
 
-def _ask_registry(image: str) -> None:
+def pull_problem(image: str) -> str:
     registry, _, path = image.partition("/")
     name, _, tag = path.partition(":")
     try:
         status, _ = fetch(f"http://{registry}/v2/{name}/manifests/{tag or 'latest'}")
     except OSError as error:
-        raise CommandError(f"cannot pull {image}: {error}") from error
-    if status != 200:
-        raise CommandError(f"Error: image {path} not found")
+        return f"cannot pull {image}: {error}"
+    return "" if status == 200 else f"Error: image {path} not found"
 
 
 def _save(path: Path, images: list[str]) -> None:

@@ -1,4 +1,7 @@
-"""A container registry that has the platform's images, in schema 1, and needs no login."""
+"""A container registry that has the platform's images, in schema 1, and needs no login.
+
+It has any other image too, unless its name holds `missing`.
+"""
 
 import re
 
@@ -12,7 +15,7 @@ _TAGS = {"v3.11", *(f"v{version}" for version in catalog.PLATFORM_VERSIONS)}
 
 
 def _manifest(_: Request, name: str, tag: str) -> Response:
-    if _PLATFORM.fullmatch(name) and tag not in _TAGS:
+    if "missing" in name or (_PLATFORM.fullmatch(name) and tag not in _TAGS):
         error = {"code": "MANIFEST_UNKNOWN", "message": "manifest unknown"}
         return Response(404, {"errors": [error]}, _HEADERS)
     return Response(200, {"schemaVersion": 1, "fsLayers": [{"blobSum": _LAYER}]}, _HEADERS)
