@@ -17,6 +17,8 @@ RUNNING = {"running": {"startedAt": "2016-01-01T00:00:00Z"}}
 CRASHING = {"waiting": {"reason": "CrashLoopBackOff", "message": "Back-off 20s restarting"}}
 DIED = {"terminated": {"exitCode": 2, "reason": "Error"}}
 NO_IMAGE = 'Failed to pull image "r": Error: image openshift3/r:v3 not found'
+# Origin 1.1 blames credentials for any failure of a pull that had none.
+GUESS = 'Failed to pull image "r": this may be because there are no credentials on this request.'
 NO_MANIFEST = 'Failed to pull image "r": rpc error: code = Unknown desc = manifest for r not found'
 NO_POD_IMAGE = 'Failed create pod sandbox: failed pulling image "pod": unauthorized: no login'
 NO_ANSWER = 'Failed to pull image "r": dial tcp 127.0.0.1:443: i/o timeout'
@@ -66,6 +68,7 @@ def event(message, count=1, *, second=0, reason="Failed", about=POD):
         (pod("Pending", BACK_OFF), [event(NO_IMAGE, 2)], f"Pending ({NO_IMAGE})", True),
         (pod("Pending", BACK_OFF), [event(NO_MANIFEST, 2)], f"Pending ({NO_MANIFEST})", True),
         (pod("Pending", CREATING), [event(NO_POD_IMAGE, 4)], f"Pending ({NO_POD_IMAGE})", True),
+        (pod("Pending", BACK_OFF), [event(GUESS, 9)], "Pending (ImagePullBackOff)", False),
         (pod("Pending", BACK_OFF), [event(NO_ANSWER, 9)], "Pending (ImagePullBackOff)", False),
         (
             pod("Pending", BACK_OFF),
@@ -276,11 +279,14 @@ def test_why_a_build_is_not_complete(status, subject, events, trouble):
 def test_a_deployments_events_include_those_of_pods_that_are_gone_and_leave_out_the_routine():
     events = [
         event("Readiness probe failed", 4, second=5, reason="Unhealthy"),
-        event("Started with docker id 1", reason="started"),
-        event("Error creating", about="router-1"),
-        event(NO_IMAGE, about="router-10-abcde"),
+        event("Started with docker id 1", second=1, reason="started"),
+        event("Error creating", second=1, about="router-1"),
+        event("said  already", second=1),
+        event("Of an earlier deployment of this name"),
+        event(NO_IMAGE, second=1, about="router-10-abcde"),
     ]
-    assert evidence.last_events(events, "router-1") == [
+    owner = {"metadata": {"name": "router-1", "creationTimestamp": "2016-01-01T00:00:01Z"}}
+    assert evidence.last_events(events, owner, "It is Pending (said already)") == [
         "Events:",
         "  router-1: Error creating",
         f"  {POD}: Readiness probe failed (4 times)",

@@ -9,8 +9,8 @@ from osc.model.credentials import Account
 from osc.model.report import Check, Progress
 from osc.openshift import health, logins, routes, services
 from osc.openshift.api import Api, Object, name_of
-from osc.openshift.deployments import REGISTRY, ROUTER, Deployment, MissingError, StuckError
-from osc.openshift.errors import FailedError, NotYetError, UnmetError
+from osc.openshift.deployments import REGISTRY, ROUTER, Deployment
+from osc.openshift.errors import FailedError, MissingError, NotYetError, StuckError, UnmetError
 from osc.openshift.s2i import SampleCheck
 from osc.openshift.waiting import Wait
 
@@ -24,7 +24,8 @@ class Inspection:
     api: Api
     patience_s: float
     progress: Progress
-    may_redeploy: bool = False  # once each, a registry or a router that has failed for good
+    # If set, a registry or a router that has failed for good is deployed again, once.
+    redeploy_patience_s: float | None = None
 
     checks: list[Check] = field(default_factory=list)
     remedies: list[str] = field(default_factory=list)
@@ -76,9 +77,16 @@ class Inspection:
         except UnmetError as error:
             self.checks.append(Check(name, False, str(error)))
             self._has_waited_in_vain |= isinstance(error, NotYetError)
-            if error.remedy and error.remedy not in self.remedies:
-                self.remedies.append(error.remedy)
+            if (remedy := self._remedy_for(error)) and remedy not in self.remedies:
+                self.remedies.append(remedy)
         return self.checks[-1].ok
+
+    def _remedy_for(self, error: UnmetError) -> str:
+        spec = self.api.cluster.spec
+        if isinstance(error, MissingError):
+            phases = "install,post" if spec.release.installs_hosted else "post"
+            return f"`osc install {spec.name} --force --actions={phases}` makes it anew."
+        return error.remedy
 
     def _deployed(self, name: str, wait: Wait) -> str:
         spec = self.api.cluster.spec
@@ -88,10 +96,6 @@ class Inspection:
         except StuckError as error:
             error.remedy = f"Once the cause is mended, `osc install {spec.name}` deploys it again."
             raise
-        except MissingError as error:
-            phases = "install,post" if spec.release.installs_hosted else "post"
-            error.remedy = f"`osc install {spec.name} --force --actions={phases}` makes it anew."
-            raise
         self._pods[name] = pod
         return f"{name_of(pod)} is running on {pod['spec'].get('nodeName')}"
 
@@ -99,10 +103,10 @@ class Inspection:
         try:
             return deployment.await_pod(wait)
         except StuckError as error:
-            if not self.may_redeploy:
+            if self.redeploy_patience_s is None:
                 raise
             self.progress.say(f"Deploying {name} again, since {error}")
-        patient = Wait(wait.check, self.patience_s, self.progress).for_new_object()
+        patient = Wait(wait.check, self.redeploy_patience_s, self.progress).for_new_object()
         patient(deployment.deploy_again)
         self.has_redeployed = True
         return deployment.await_pod(patient)

@@ -4,20 +4,12 @@ from collections.abc import Collection
 
 from osc.openshift import evidence, pods
 from osc.openshift.api import Api, Object, annotations_of, name_of, path_of
-from osc.openshift.errors import FailedError, NotYetError, UnmetError
+from osc.openshift.errors import FailedError, MissingError, NotYetError, StuckError, UnmetError
 from osc.openshift.rollouts import PHASE, Rollout
 from osc.openshift.waiting import Wait
 
 REGISTRY, ROUTER = "docker-registry", "router"
 _CANCELLED = "openshift.io/deployment.cancelled"
-
-
-class MissingError(FailedError):
-    """There is no such deployment config."""
-
-
-class StuckError(FailedError):
-    """Only a new deployment could give it a pod."""
 
 
 class Deployment:
@@ -35,8 +27,8 @@ class Deployment:
             return wait(self._serving_pod)
         except UnmetError as error:
             if (rollout := self._rollout) and rollout.current:
-                error.add_evidence(evidence.ends_of_logs(self._api, rollout.suspects[:1]))
-                error.add_evidence(evidence.last_events(rollout.events, name_of(rollout.current)))
+                events = evidence.last_events(rollout.events, rollout.current, error.cause)
+                error.add_evidence(evidence.ends_of_logs(self._api, rollout.suspects[:1]) + events)
             raise
 
     def deploy_again(self) -> None:

@@ -21,3 +21,11 @@ class NotYetError(UnmetError):
 
 class FailedError(UnmetError):
     """Waiting will not help."""
+
+
+class MissingError(FailedError):
+    """An object that the install made is gone."""
+
+
+class StuckError(FailedError):
+    """Only a new deployment could bring a pod that serves."""

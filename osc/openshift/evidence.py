@@ -36,8 +36,15 @@ def ends_of_logs(api: Api, suspects: Sequence[Object]) -> list[str]:
     ]
 
 
-def last_events(events: Sequence[Object], owner: str) -> list[str]:
-    """Of a deployment or a build, and of its pods, which may be gone by now."""
-    own = [e for e in events if f"{e['involvedObject'].get('name')}-".startswith(f"{owner}-")]
-    lines = [f"  {pods.event_in_words(event)}" for event in pods.notable(own)[-_EVENTS:]]
+def last_events(events: Sequence[Object], owner: Object, said: str) -> list[str]:
+    """Of a deployment or a build and of its pods, which may be gone, less what has been said."""
+    since = owner["metadata"].get("creationTimestamp") or ""  # an earlier one had the same name
+    news = [
+        event
+        for event in pods.notable(events)
+        if f"{event['involvedObject'].get('name')}-".startswith(f"{name_of(owner)}-")
+        and (event.get("lastTimestamp") or "") >= since
+        and pods.one_line(event["message"]) not in said
+    ]
+    lines = [f"  {pods.event_in_words(event)}" for event in news[-_EVENTS:]]
     return ["Events:", *lines] if lines else []

@@ -19,9 +19,10 @@ _START_FAILED = re.compile(
     r"failed to (start|create) (with )?(docker|container)|error response from daemon: oci",
     re.IGNORECASE,
 )
-_ROUTINE_EVENTS = (
+_EVENTS_OF_NO_CAUSE = (
     "scheduled", "pulling", "pulled", "created", "started", "killing", "successfulcreate",
-    "successfuldelete", "successfulmountvolume", "buildstarted",
+    "successfuldelete", "successfulmountvolume", "buildstarted", "failedupdate", "back-off",
+    "backoff",
 )  # fmt: skip
 
 
@@ -56,7 +57,7 @@ def trouble_with(pod: Object, events: Sequence[Object], earlier_restarts: int = 
     down, and is fine afterwards.
     """
     status, containers = pod["status"], containers_of(pod)
-    own = [e for e in _by_time(events) if e["involvedObject"].get("name") == name_of(pod)]
+    own = [e for e in _by_time(events) if is_about(e, pod)]
     reasons = [status.get("message") or status.get("reason"), *map(_state_in_words, containers)]
     is_final = status.get("phase") == "Failed" or restarts_of(pod) - earlier_restarts >= _TRIES
     if not pod["spec"].get("nodeName"):
@@ -69,22 +70,30 @@ def trouble_with(pod: Object, events: Sequence[Object], earlier_restarts: int = 
     phase = status.get("phase")
     if phase == "Running":
         phase = "running" if is_serving(pod) else "not ready"
-    why = "; ".join(dict.fromkeys(_one_line(reason) for reason in reasons if reason))
+    why = "; ".join(dict.fromkeys(one_line(reason) for reason in reasons if reason))
     return Trouble(f"{name_of(pod)} is {phase}" + (f" ({why})" if why else ""), is_final)
 
 
+def is_about(event: Object, item: Object) -> bool:
+    """Events outlive their object, and a deployer's name can come again."""
+    subject = event["involvedObject"]
+    return subject.get("name") == name_of(item) and subject.get("uid") == item["metadata"].get(
+        "uid"
+    )
+
+
 def notable(events: Sequence[Object]) -> list[Object]:
-    """Oldest first, and without those that every pod has. Before 1.2 an event has no type."""
+    """Oldest first, and without those that name no cause. Before 1.2 an event has no type."""
     return [
         event
         for event in _by_time(events)
-        if event.get("message") and event.get("reason", "").lower() not in _ROUTINE_EVENTS
+        if event.get("message") and event.get("reason", "").lower() not in _EVENTS_OF_NO_CAUSE
     ]
 
 
 def event_in_words(event: Object) -> str:
     count = event.get("count", 1)
-    text = f"{event['involvedObject'].get('name')}: {_one_line(event['message'])}"
+    text = f"{event['involvedObject'].get('name')}: {one_line(event['message'])}"
     return f"{text} ({count} times)" if count > 1 else text
 
 
@@ -151,5 +160,5 @@ def _by_time(events: Sequence[Object]) -> list[Object]:
     return sorted(events, key=lambda event: event.get("lastTimestamp") or "")
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())[:500]

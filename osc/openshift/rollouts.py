@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from osc.openshift.api import Object, annotations_of, name_of
-from osc.openshift.pods import Trouble, event_in_words, notable, trouble_with
+from osc.openshift.pods import Trouble, event_in_words, is_about, notable, trouble_with
 
 PHASE = "openshift.io/deployment.phase"
 _REASON = "openshift.io/deployment.status-reason"
@@ -67,7 +67,7 @@ class Rollout:
             return Trouble(f"deployment {name} has failed" + (f": {why}" if why else ""), True)
         if troubles:
             return Trouble("; ".join(texts), all(trouble.is_final for trouble in troubles))
-        refusals = [e for e in notable(self.events) if e["involvedObject"].get("name") == name]
+        refusals = [e for e in notable(self.events) if is_about(e, deployment)]
         if refusals:
             return Trouble(event_in_words(refusals[-1]))
         if notes.get(PHASE) == "Complete" and not deployment["spec"].get("replicas"):

@@ -72,7 +72,9 @@ class SampleCheck:
             log = build.log()
             place = self.keep_log(log)
         if failure:
-            failure.add_evidence([*evidence.end_of_log("the build", log), *build.last_events()])
+            failure.add_evidence(
+                evidence.end_of_log("the build", log) + build.last_events(failure.cause)
+            )
             if log and place:
                 failure.add_evidence([f"The whole log is in {place}."])
             raise failure

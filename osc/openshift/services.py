@@ -6,7 +6,7 @@ from osc.model.cluster import Host
 from osc.model.randomness import random_text
 from osc.openshift.api import Api, Object, path_of
 from osc.openshift.deployments import REGISTRY
-from osc.openshift.errors import FailedError, NotYetError
+from osc.openshift.errors import MissingError, NotYetError
 from osc.openshift.health import some_of
 from osc.openshift.routes import REGISTRY_HEADER
 from osc.openshift.waiting import Wait
@@ -21,7 +21,7 @@ def nodes_reach_services(
     api: Api, ask: AskNodes, nodes: Sequence[Host], registry_pod: Object, wait: Wait
 ) -> str:
     if not (service := wait(lambda: api.find(path_of("services", "default", REGISTRY)))):
-        raise FailedError(f"project default has no service {REGISTRY}")
+        raise MissingError(f"project default has no service {REGISTRY}")
     survey = _Survey(api, ask, nodes, registry_pod["status"]["podIP"])
     survey.require(service, "the registry's service", wait)
     # A proxy that has died leaves its rules in the kernel, and only a new service shows that.

@@ -51,13 +51,13 @@ def verify(
     *,
     s2i: bool = False,
 ) -> None:
-    patience_s = 0 if occasion is Occasion.AFTER_FAILED_INSTALL else cluster.spec.verify_timeout
-    if patience_s is None:
-        patience_s = _PATIENCE_S if state.verified else _PATIENCE_WHEN_NEW_S
+    given_s = 0 if occasion is Occasion.AFTER_FAILED_INSTALL else cluster.spec.verify_timeout
+    when_new_s = _PATIENCE_WHEN_NEW_S if given_s is None else given_s
+    patience_s = _PATIENCE_S if given_s is None and state.verified else when_new_s
     mends = occasion is Occasion.AFTER_INSTALL
     with report.step("verify", "Verify the cluster") as step:
         api = Api(cluster, ssh.directory.ca, ssh.directory.admin_certificate, ssh.endpoint)
-        inspection = Inspection(api, patience_s, report.progress, may_redeploy=mends)
+        inspection = Inspection(api, patience_s, report.progress, when_new_s if mends else None)
         report.checks = inspection.checks
         if inspection.check_hosts() and occasion is not Occasion.AFTER_FAILED_INSTALL:
             inspection.check_platform(partial(ask_nodes, ssh))

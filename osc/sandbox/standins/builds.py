@@ -8,7 +8,7 @@ from osc.sandbox.standins import image_streams, routing
 from osc.sandbox.standins.calls import CommandError
 from osc.sandbox.standins.cluster_objects import Object, Store, is_ready, new
 from osc.sandbox.standins.downloads import remote_refs
-from osc.sandbox.standins.storage import pull_problem
+from osc.sandbox.standins.pulls import pull_problem
 from osc.sandbox.web import HttpError
 
 
@@ -64,7 +64,7 @@ def _run(store: Store, lock: AbstractContextManager[object], build: Object, pod:
 def _pull(store: Store, image: str) -> None:
     # The mirror makes schema 1 manifests on request, so it has none under their digests.
     is_unknown = "@" in image and store.release != "3.11"
-    if is_unknown or pull_problem(image.partition("@")[0] + ":latest" if "@" in image else image):
+    if is_unknown or pull_problem(image.partition("@")[0]):
         raise CommandError(f"Build error: unable to get {image}")
 
 

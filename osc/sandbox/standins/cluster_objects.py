@@ -36,8 +36,8 @@ def is_ready(item: Object) -> bool:
 
 
 class Store:
-    def __init__(self, release: str) -> None:
-        self.release = release
+    def __init__(self, version: str) -> None:
+        self.version, self.release = version, version.rpartition(".")[0]
         self.config: Any = {}
         self.logs: dict[tuple[str, str], str] = {}  # by a pod's namespace and name
         self.nodes: dict[str, tuple[Machine, str]] = {}  # each with the unit that must be running

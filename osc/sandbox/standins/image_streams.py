@@ -4,8 +4,8 @@ import hashlib
 import json
 
 from osc.sandbox.standins.cluster_objects import Object, Store, new, now
+from osc.sandbox.standins.pulls import pull_problem
 from osc.sandbox.standins.revisions import Revision
-from osc.sandbox.standins.storage import pull_problem
 
 _IMPORT_ENDED = "openshift.io/image.dockerRepositoryCheck"
 
@@ -58,7 +58,8 @@ def _import(store: Store, stream: Object) -> None:
             image = new("Image", digest, dockerImageReference=f"{repository}@{digest}")
             add_image(store, stream, tag["name"], image | {"dockerImageMetadata": {"Id": "1" * 64}})
         elif store.release in ("3.0", "3.1"):
-            ending = f'the repository "{repository.partition("/")[2]}" was not found'
+            path = repository.partition("/")[2]
+            ending = f'tag "{tag["name"]}" has not been set on repository "{path}"'
         else:
             message = f'dockerimage "{origin["name"]}" not found'
             failure = {"type": "ImportSuccess", "status": "False", "message": message}

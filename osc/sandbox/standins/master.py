@@ -12,8 +12,8 @@ from osc.sandbox.web import HttpError, Request, Response, serve
 
 
 class Master(Store):
-    def __init__(self, release: str) -> None:
-        super().__init__(release)
+    def __init__(self, version: str) -> None:
+        super().__init__(version)
         self.tokens: dict[str, str] = {}
         self._lock = threading.RLock()
         self.create("", new("SecurityContextConstraints", "privileged", users=["system:admin"]))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from string import Template
 from typing import Any
 
 import yaml
@@ -191,7 +192,9 @@ def _deploy(
         )
         return
     _file(call, options.credentials)
-    image = (options.images or "").replace("${component}", component).replace("${version}", "v3")
+    image = Template(options.images or "").substitute(
+        component=component, version=f"v{master.version}"
+    )
     if component not in image:
         raise CommandError(f"error: --images={options.images} does not name the component")
     pod = {

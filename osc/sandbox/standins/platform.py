@@ -54,9 +54,7 @@ def start_master(machine: Machine, surroundings: Surroundings, unit: str) -> Lis
         look_up(machine, surroundings, config["etcdClientInfo"]["hosts"][0])
     )
     package = next(p for p in catalog.installed(machine.files).values() if unit in p.units)
-    master = _MASTERS.get(machine) or _MASTERS.setdefault(
-        etcd or machine, Master(package.version.rpartition(".")[0])
-    )
+    master = _MASTERS.get(machine) or _MASTERS.setdefault(etcd or machine, Master(package.version))
     _MASTERS[machine] = master
     master.config = config
     directory = machine.files.path(path).parent

@@ -7,7 +7,7 @@ from ipaddress import ip_network
 
 from osc.sandbox.standins import image_streams
 from osc.sandbox.standins.cluster_objects import Object, Store, is_ready, labels_of, new, now
-from osc.sandbox.standins.storage import pull_problem
+from osc.sandbox.standins.pulls import pull_problem
 
 _PHASE = "openshift.io/deployment.phase"
 _CONFIG = "openshift.io/deployment-config.name"
