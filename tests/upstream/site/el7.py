@@ -51,10 +51,14 @@ def stock():
         *empty(ethtool="4.8", iproute="4.11.0", iptables="1.4.21", libcurl="7.29.0", nss="3.44.0"),
         *empty(libselinux_python="2.5", libsemanage_python="2.5", logrotate="3.8.6", tar="1.26"),
         *empty(openssl="1.0.2k", procps_ng="3.3.10", python_jinja2="2.7.2", PyYAML="3.10"),
-        *empty(python_setuptools="0.9.8", python_six="1.9.0", dbus_python="1.1.1"),
+        *empty(
+            python_setuptools="0.9.8",
+            python_six="1.9.0",
+        ),
         *empty(util_linux="2.23.2", yum="3.4.3", yum_utils="1.1.31", selinux_policy="3.13.1"),
         Rpm("python", "2.7.5-89.el7", provides="python2 = 2.7.5"),
         Rpm("tuned", "2.11.0-12.el7", files=_idle_service("tuned")),
+        Rpm("dbus-python", "1.1.1-9.el7", provides="python-dbus = 1.1.1-9.el7"),
         Rpm("kernel", "3.10.0-1160.el7"),
         Rpm(
             "NetworkManager",
@@ -100,7 +104,9 @@ def base():
         *stock(),
         *empty(bash_completion="2.1", ceph_common="10.2.5", glusterfs_fuse="6.0", ntp="4.2.6p5"),
         *empty(conntrack_tools="1.4.4", firewalld="0.6.3", pyparted="3.9", python_click="4.1"),
-        *empty(python_httplib2="0.18.1"),
+        *empty(
+            python_httplib2="0.18.1", cifs_utils="6.2", samba_common="4.10", samba_client="4.10"
+        ),
         Rpm("java-1.8.0-openjdk-headless", "1:1.8.0.412.b08-1.el7"),
         Rpm("iscsi-initiator-utils", "6.2.0-22.el7", files=_idle_service("iscsid")),
         Rpm("nfs-utils", "1:1.3.0-0.68.el7", files=_idle_service("rpcbind")),
