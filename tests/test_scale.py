@@ -101,6 +101,15 @@ def test_from_2_nodes_to_5_to_1_with_the_survivors_untouched_and_nothing_left(sa
     osc("status", "a", "--check")
 
 
+def test_3_0_shrinks_though_its_certificate_lacks_the_masters_private_address(sandbox):
+    osc = sandbox.osc
+    master = osc("provision", "--name=a", "--json").json["hosts"][0]
+    by_address = f"oc get nodes --server=https://{master['private_ip']}:8443 2>&1"
+    assert "x509" in osc.on_host("a", "master", by_address, status=1)
+    osc("scale", "a", "--num-nodes=1", "--yes")
+    assert node_names(osc) == ["master", "node2"]
+
+
 @pytest.mark.exhaustive_on_lab
 def test_servers_that_were_never_installed_scale_without_ssh(cloud):
     before = cloud.census()

@@ -148,14 +148,15 @@ def post(inputs: Inputs) -> Run:
 
 
 def retire(cluster: Cluster, leaving: Sequence[Host]) -> Run:
-    release = cluster.spec.release
+    release, master = cluster.spec.release, cluster.master
+    # A new name server may not be set up yet, and 3.0's certificate lacks the private address.
+    names = (master.private_ip, master.hostname, master.public_ip)
     return Run(
         "retire",
-        {cluster.master: {}},
+        {master: {}},
         {
             "osc_master_dir": release.master_dir,
-            # By address, since the name server may be new and not yet set up.
-            "osc_server": f"https://{cluster.master.private_ip}:{cluster.spec.api_port}",
+            "osc_master_urls": [f"https://{name}:{cluster.spec.api_port}" for name in names],
             "osc_admin_command": release.admin_command,
             "osc_leaving": [
                 {"name": h.hostname, "evacuate": release.evacuate_command.format(node=h.hostname)}

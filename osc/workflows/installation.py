@@ -78,8 +78,9 @@ class Installation:
                 step.changed = make_contact(
                     ssh, self.cluster.spec.boot_timeout, self.report.progress
                 )
-                for _ in attempts(self.cluster.spec.boot_timeout * has_started_servers):
-                    if not (fleet := self._fleet(ssh)).unreachable:
+                for _ in attempts(self.cluster.spec.boot_timeout):
+                    fleet = self._fleet(ssh)
+                    if not (fleet.unreachable and has_started_servers):
                         break
                     self.report.progress.doing("waiting for the servers that were started")
                 raise_together(list(fleet.unreachable.values()))

@@ -47,6 +47,12 @@ def issue(name: str, signer: Pair | None = None, hostnames: Sequence[str] = ()) 
     )
 
 
+def names_in(certificate: str) -> frozenset[str]:
+    extensions = x509.load_pem_x509_certificate(certificate.encode()).extensions
+    names = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    return frozenset(str(name.value) for name in names)
+
+
 def _name(text: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ipaddress.ip_address(text))

@@ -14,7 +14,7 @@ import yaml
 
 from osc.sandbox.machines.machine import Machine
 from osc.sandbox.network import Handler
-from osc.sandbox.standins import catalog, master_api
+from osc.sandbox.standins import catalog, master_api, pki
 from osc.sandbox.standins.calls import CommandError, Surroundings
 from osc.sandbox.standins.master import Master
 from osc.sandbox.standins.names import look_up
@@ -33,6 +33,7 @@ class Listening:
     handler: Handler
     master: Master | None = None
     backends: tuple[Machine, ...] = ()
+    names: frozenset[str] = frozenset()  # those in a master's certificate
 
 
 def _config(machine: Machine, unit: str) -> tuple[str, Any]:
@@ -64,7 +65,10 @@ def start_master(machine: Machine, surroundings: Surroundings, unit: str) -> Lis
     tls.verify_mode = ssl.CERT_OPTIONAL
     port = int(config["servingInfo"]["bindAddress"].rpartition(":")[2])
     handler = serve(partial(master_api.answer, master, machine.files), tls)
-    return _listen(machine, Listening(port, handler, master))
+    names = pki.names_in((directory / "master.server.crt").read_text())
+    if master.release != "3.0":  # later installers add the host's own address
+        names |= {machine.private_ip}
+    return _listen(machine, Listening(port, handler, master, names=names))
 
 
 def start_balancer(machine: Machine, surroundings: Surroundings, unit: str) -> Listening:
@@ -118,6 +122,10 @@ def reach_master(machine: Machine, surroundings: Surroundings, url: str) -> Mast
             f"error: couldn't read version from server: dial tcp: lookup {name}: no such host"
         )
     if (service := _master_behind(host, urlsplit(url).port)) and service.master:
+        if name not in service.names:
+            raise CommandError(
+                f"x509: certificate is valid for {sorted(service.names)}, not {name}"
+            )
         return service.master
     raise CommandError(f"The connection to the server {urlsplit(url).netloc} was refused.")
 

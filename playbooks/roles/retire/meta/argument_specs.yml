@@ -11,9 +11,9 @@ argument_specs:
         description: The release's oadm.
         type: str
         required: true
-      osc_server:
-        description: The master's URL.
-        type: str
+      osc_master_urls:
+        description: The master's URLs, in the order in which to try them.
+        type: list
         required: true
       osc_master_dir:
         description: The master's configuration directory.

@@ -1,4 +1,14 @@
 ---
+- name: Find a URL that the master's certificate names
+  ansible.builtin.shell: |
+    [ -e {{ osc_master_dir }}/admin.kubeconfig ] || exit 0
+    for url in {{ osc_master_urls | map('quote') | join(' ') }}; do
+      if oc {{ osc_as_admin }} --server="$url" get nodes >/dev/null; then echo "$url"; exit; fi
+    done
+    exit 1
+  register: retire_server
+  changed_when: false
+
 - name: List the nodes
   ansible.builtin.shell: |
     [ -e {{ osc_master_dir }}/admin.kubeconfig ] || { echo '{"items": []}'; exit; }
