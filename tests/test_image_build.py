@@ -33,12 +33,11 @@ def test_the_originals_whole_procedure_leaves_only_the_images(sandbox):
 
 
 @pytest.mark.exhaustive
-def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
+def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox, proxy):
     osc = sandbox.osc
     subscription = {"OSC_RHSM_USERNAME": "me", "OSC_RHSM_PASSWORD": "s3cret-word", "OSC_REPOS": ""}
-    output = osc(
-        "create-base-image", "-k=sandbox", "--version=3.0", ARTIFACTS="out", **subscription
-    ).stdout
+    flags = ("-k=sandbox", "--version=3.0", f"--http-proxy={proxy.env['http_proxy']}")
+    output = osc("create-base-image", *flags, ARTIFACTS="out", **subscription).stdout
     name = re.search(
         r"Successfully built images:\n- (ose-test-img-3_0-\d{4}-\d\d-\w{3}-\d{4})\n$", output
     )[1]
@@ -61,6 +60,7 @@ def test_an_image_holds_the_downloads_and_nothing_of_its_builder(sandbox):
     for secret in ("s3cret-word", "PRIVATE KEY", "ecdsa-sha2", "#cloud-config"):
         assert files_holding(secret, disk) == []
     assert not (disk / "etc/pki/consumer/cert.pem").exists()
+    assert (disk / "etc/rhsm/rhsm.conf").read_text() == "proxy_hostname = \nproxy_port = \n"
     assert [
         f for f in (disk / "etc/machine-id", *(disk / "var/log").rglob("*.log")) if f.read_text()
     ] == []

@@ -7,7 +7,7 @@ import pytest
 from osc.model.releases import RELEASES
 from osc.model.spec import Spec
 
-PASSWORD = "X_q7's #token\\"
+PASSWORD = "X_q7#to$ken;&"
 
 
 @pytest.mark.parametrize("name", ["3.2", "3.11", "okd-3.11"])

@@ -78,6 +78,10 @@ def test_the_stand_in_answers_as_the_client_of_rhel_7_2(tmp_path, client, steps)
         for name, status in (("", 0), ("another", 0), ("a", 1)):
             must(run, unregistering(name))
             assert run("subscription-manager identity")[0] == status
+        config = "subscription-manager config --server.proxy_hostname={} --server.proxy_port={}"
+        has_proxy = "grep -E '^proxy_(hostname|port) *= *[0-9]' /etc/rhsm/rhsm.conf"
+        must(run, f"{config.format('127.0.0.1', 1)} && subscription-manager clean && {has_proxy}")
+        must(run, f"{config.format('', '')} && ! {has_proxy}")
 
 
 def subscribe(run, secret="s3cret", **subscription):

@@ -38,6 +38,8 @@ def subscription_manager(call: Call) -> int | None:
         return _register(call, arguments)
     if verb == "config":
         call.parse("--server.proxy_hostname=", "--server.proxy_port=", arguments=arguments)
+        settings = (word.removeprefix("--server.").replace("=", " = ", 1) for word in arguments)
+        call.files.write("/etc/rhsm/rhsm.conf", "".join(f"{line}\n" for line in settings))
     elif verb == "clean":  # forgets the registration, without telling the portal
         _forget(call)
     elif verb not in verbs:

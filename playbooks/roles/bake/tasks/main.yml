@@ -6,16 +6,16 @@
   vars:
     packages_wanted: "{{ [osc_platform_package] + osc_baked_packages }}"
 
-# In memory, so that no trace of it is on the disk that becomes the image.
+# It stays in memory. The copy module would stage it on the disk that becomes the image.
 - name: Lend Docker the registry's login
-  ansible.builtin.copy:
-    src: "{{ osc_files }}/docker/config.json"
-    dest: /run/osc-docker/
-    mode: "0600"
-    directory_mode: "0700"
-  when: lookup('ansible.builtin.file', osc_files ~ '/docker/config.json') != '{}'
+  ansible.builtin.shell:
+    cmd: umask 077 && mkdir -p /run/osc-docker && cat >/run/osc-docker/config.json
+    stdin: "{{ bake_login | to_json }}"
   vars:
-    ansible_remote_tmp: /run
+    bake_login: "{{ lookup('ansible.builtin.file', osc_files ~ '/docker/config.json') | from_json }}"
+  when: bake_login | length > 0
+  changed_when: true
+  no_log: true
 
 # A cluster's Docker starts on an empty volume, so the images wait in an archive.
 - name: Pull and save the container images # noqa: command-instead-of-module

@@ -7,3 +7,7 @@ argument_specs:
         description: Whether the builder was subscribed.
         type: dict
         required: true
+      osc_proxy:
+        description: The proxy's environment variables, if there is one.
+        type: dict
+        required: true
