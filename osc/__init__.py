@@ -1,3 +1,3 @@
 """Makes verified OpenShift 3 clusters on OpenStack."""
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"

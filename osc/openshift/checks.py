@@ -1,6 +1,7 @@
 """The checks that a cluster must pass before osc calls it ready."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -31,7 +32,8 @@ class Inspection:
     remedies: list[str] = field(default_factory=list)
     down_masters: dict[Host, str] = field(default_factory=dict)
     unready_nodes: dict[Host, str] = field(default_factory=dict)
-    has_redeployed: bool = False
+    redeployed: set[str] = field(default_factory=set)
+    _deployments: dict[str, Deployment] = field(default_factory=dict)
     _pods: dict[str, Object] = field(default_factory=dict)  # one that serves, of each deployment
     _has_waited_in_vain: bool = False
 
@@ -48,8 +50,10 @@ class Inspection:
         return True
 
     def check_platform(self, ask_nodes: services.AskNodes) -> None:
-        self._check("registry", partial(self._deployed, REGISTRY))
-        self._check("router", partial(self._deployed, ROUTER))
+        lost_nodes = [host.hostname for host in self.unready_nodes]
+        for check, name in (("registry", REGISTRY), ("router", ROUTER)):
+            self._deployments[check] = Deployment(self.api, name, lost_nodes=lost_nodes)
+            self._check(check, self._deployed)
         self._check("services", partial(self._services, ask_nodes), needs=("registry",))
         route = partial(routes.registry_answers, self.api)
         self._check("route", route, needs=("registry", "router"))
@@ -70,16 +74,30 @@ class Inspection:
         timeout_s = self.patience_s
         if self._has_waited_in_vain:  # the rest of the cluster has had that time too
             timeout_s = min(timeout_s, _LAST_PATIENCE_S)
+        wait = Wait(name, timeout_s, self.progress, partial(self._watch, needs))
         try:
-            if failed := [c.name for c in self.checks if c.name in needs and not c.ok]:
-                raise FailedError(f"it cannot work without the {' and the '.join(failed)}")
-            self.checks.append(Check(name, True, run(Wait(name, timeout_s, self.progress))))
+            self._require(needs)
+            check = Check(name, True, run(wait))
         except UnmetError as error:
-            self.checks.append(Check(name, False, str(error)))
+            check = Check(name, False, str(error))
             self._has_waited_in_vain |= isinstance(error, NotYetError)
             if (remedy := self._remedy_for(error)) and remedy not in self.remedies:
                 self.remedies.append(remedy)
-        return self.checks[-1].ok
+        # One that has run again keeps its place.
+        self.checks[:] = {known.name: known for known in (*self.checks, check)}.values()
+        return check.ok
+
+    def _require(self, needs: tuple[str, ...]) -> None:
+        if failed := [check.name for check in self.checks if check.name in needs and not check.ok]:
+            raise FailedError(f"it cannot work without the {' and the '.join(failed)}")
+
+    def _watch(self, needs: tuple[str, ...]) -> None:
+        """A pod that dies at once passes for ready until its node reports again."""
+        for name in needs:
+            with suppress(NotYetError):  # the API did not answer
+                if not self._deployments[name].is_serving():
+                    self._check(name, self._deployed)
+        self._require(needs)
 
     def _remedy_for(self, error: UnmetError) -> str:
         spec = self.api.cluster.spec
@@ -88,31 +106,30 @@ class Inspection:
             return f"`osc install {spec.name} --force --actions={phases}` makes it anew."
         return error.remedy
 
-    def _deployed(self, name: str, wait: Wait) -> str:
-        spec = self.api.cluster.spec
-        lost_nodes = [host.hostname for host in self.unready_nodes]
+    def _deployed(self, wait: Wait) -> str:
         try:
-            pod = self._await_pod(Deployment(self.api, name, lost_nodes=lost_nodes), name, wait)
+            pod = self._pods[wait.check] = self._await_pod(self._deployments[wait.check], wait)
         except StuckError as error:
-            error.remedy = f"Once the cause is mended, `osc install {spec.name}` deploys it again."
+            cluster = self.api.cluster.spec.name
+            error.remedy = f"Once the cause is mended, `osc install {cluster}` deploys it again."
             raise
-        self._pods[name] = pod
         return f"{name_of(pod)} is running on {pod['spec'].get('nodeName')}"
 
-    def _await_pod(self, deployment: Deployment, name: str, wait: Wait) -> Object:
+    def _await_pod(self, deployment: Deployment, wait: Wait) -> Object:
         try:
             return deployment.await_pod(wait)
         except StuckError as error:
-            if self.redeploy_patience_s is None:
+            if self.redeploy_patience_s is None or wait.check in self.redeployed:
                 raise
-            self.progress.say(f"Deploying {name} again, since {error}")
+            self.progress.say(f"Deploying the {wait.check} again, since {error}")
         patient = Wait(wait.check, self.redeploy_patience_s, self.progress).for_new_object()
         patient(deployment.deploy_again)
-        self.has_redeployed = True
+        self.redeployed.add(wait.check)
         return deployment.await_pod(patient)
 
     def _services(self, ask_nodes: services.AskNodes, wait: Wait) -> str:
         # A host that is down has been named already.
         down = self.down_masters | self.unready_nodes
         nodes = [host for host in self.api.cluster.nodes if host not in down]
-        return services.nodes_reach_services(self.api, ask_nodes, nodes, self._pods[REGISTRY], wait)
+        pod = self._pods["registry"]
+        return services.nodes_reach_services(self.api, ask_nodes, nodes, pod, wait)

@@ -31,6 +31,9 @@ class Deployment:
                 error.add_evidence(evidence.ends_of_logs(self._api, rollout.suspects[:1]) + events)
             raise
 
+    def is_serving(self) -> bool:
+        return any(map(self._serves, self._list("pods")))
+
     def deploy_again(self) -> None:
         config = self._api.get(self._path)
         version = config["status"].get("latestVersion", 0)
@@ -49,6 +52,8 @@ class Deployment:
     def _serving_pod(self) -> Object:
         self._rollout = None
         every_pod = self._list("pods")
+        for pod in every_pod:
+            self._earlier_restarts.setdefault(name_of(pod), pods.restarts_of(pod))
         stranded = ""
         for pod in filter(self._serves, every_pod):
             if (node := pod["spec"].get("nodeName")) not in self._lost_nodes:
@@ -62,8 +67,6 @@ class Deployment:
         self._rollout = Rollout(
             config, self._list("replicationcontrollers"), every_pod, self._list("events")
         )
-        for pod in every_pod:
-            self._earlier_restarts.setdefault(name_of(pod), pods.restarts_of(pod))
         trouble = self._rollout.trouble(self._earlier_restarts)
         raise StuckError(trouble.text) if trouble.is_final else NotYetError(trouble.text)
 

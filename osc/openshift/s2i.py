@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from osc.model.randomness import random_text
 from osc.openshift import evidence, images, routes, sample, streams
@@ -34,8 +34,7 @@ class SampleCheck:
                 wait.for_new_object()(lambda: self._accounts_have_secrets(project))
                 wait.for_new_object()(lambda: self._create_application(project, builder))
                 self._build(project, wait)
-                Deployment(api, sample.NAME, project).await_pod(wait.for_new_object(_SLOW))
-                routes.application_answers(api, wait, project, sample.NAME)
+                self._fetch(project, wait)
             except UnmetError as error:
                 if "@" in image and not spec.release.docker.reads_schema_2:
                     error.remedy = (
@@ -60,6 +59,13 @@ class SampleCheck:
     def _create_application(self, project: str, builder: str) -> None:
         for kind, spec in sample.objects(self.api.cluster, builder).items():
             self.api.create(path_of(f"{kind.lower()}s", project), kind, sample.NAME, spec=spec)
+
+    def _fetch(self, project: str, wait: Wait) -> None:
+        deployment = Deployment(self.api, sample.NAME, project)
+        deployment.await_pod(wait.for_new_object(_SLOW))
+        # A pod that dies at once passes for ready until its node reports again.
+        watchful = replace(wait, watch=lambda: deployment.await_pod(wait))
+        routes.application_answers(self.api, watchful, project, sample.NAME)
 
     def _build(self, project: str, wait: Wait) -> None:
         build, failure = Build(self.api, project, sample.NAME), None

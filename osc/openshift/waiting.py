@@ -17,6 +17,8 @@ class Wait:
     check: str
     timeout_s: float
     progress: Progress
+    # Called after each try in vain. It raises if something that the check needs has failed.
+    watch: Callable[[], object] = lambda: None
 
     def __call__(self, probe: Callable[[], Value]) -> Value:
         for _ in attempts(self.timeout_s):
@@ -25,6 +27,7 @@ class Wait:
             except NotYetError as error:
                 self.progress.doing(f"{self.check}: {error}")
                 failure = error
+            self.watch()
         raise failure
 
     def for_new_object(self, times: int = 1) -> Self:

@@ -64,7 +64,7 @@ def verify(
             inspection.check_logins(state.accounts)
             if s2i:
                 inspection.check_s2i(_sample_check(api, ssh, report.progress))
-        step.changed = inspection.has_redeployed
+        step.changed = bool(inspection.redeployed)
         if failed := [check for check in report.checks if not check.ok]:
             causes = [f"The {check.name} check failed: {check.detail}" for check in failed]
             causes += _explanations({check.name for check in failed}, inspection, ssh)

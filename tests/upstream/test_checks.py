@@ -100,20 +100,24 @@ def broken_router(cluster, change):
     broken = fresh(original)
     change(broken["spec"]["template"]["spec"]["containers"][0])
 
-    def set_spec(spec):
+    def mend():
+        # With no trigger, so that only osc deploys it again.
+        spec = original["spec"] | {"triggers": []}
         send(cluster, "replace", get(cluster, "deploymentconfig router") | {"spec": spec})
 
     delete_router(cluster)
     try:
         send(cluster, "create", broken)
         eventually(lambda: "router-1" in names(cluster, "replicationcontrollers"))
-        # With no trigger, so that only osc deploys it again.
-        yield lambda: set_spec(original["spec"] | {"triggers": []})
-    except BaseException:
+        yield mend
+    finally:
         delete_router(cluster)
         send(cluster, "create", fresh(original))
-        raise
-    set_spec(original["spec"])
+        verify(cluster, PATIENT)
+
+
+def lose_image(container):
+    container["image"] = container["image"].rpartition(":")[0] + ":missing"
 
 
 def latest_version(cluster):
@@ -121,9 +125,6 @@ def latest_version(cluster):
 
 
 def test_a_missing_image_fails_at_once_and_each_install_deploys_again_once(cluster):
-    def lose_image(container):
-        container["image"] = container["image"].rpartition(":")[0] + ":missing"
-
     with broken_router(cluster, lose_image) as mend:
         error = verify(cluster, PATIENT, failing=["router", "route"])
         first_line = error["message"].partition("\n")[0]
@@ -139,19 +140,23 @@ def test_a_missing_image_fails_at_once_and_each_install_deploys_again_once(clust
         assert cluster.osc("install", cluster.name, PATIENT, "--json").changed == ["post", "verify"]
 
 
-def test_a_crashing_pod_shows_its_log_and_a_failed_deployment_is_mended_by_resuming(cluster):
+def test_a_pod_that_is_ready_for_a_moment_and_then_crashes_fails_with_its_log(cluster):
     def crash(container):
         container["command"] = ["/bin/sh", "-c", "echo cannot read my $((6 * 7)) files; exit 3"]
 
-    with broken_router(cluster, crash) as mend:
+    with broken_router(cluster, crash):
         message = verify(cluster, PATIENT, failing=["router", "route"])["message"]
-        assert "exited with status 3" in message
-        assert "cannot read my 42 files" in message
+    assert "exited with status 3" in message
+    assert "cannot read my 42 files" in message
 
-        def phase():
-            notes = get(cluster, "replicationcontroller router-1")["metadata"]["annotations"]
-            return notes["openshift.io/deployment.phase"]
 
+def test_a_failed_deployment_is_mended_by_resuming(cluster):
+    def phase():
+        notes = get(cluster, "replicationcontroller router-1")["metadata"]["annotations"]
+        return notes["openshift.io/deployment.phase"]
+
+    with broken_router(cluster, lose_image) as mend:
+        eventually(lambda: phase() == "Running", 120)
         deployment = get(cluster, "replicationcontroller router-1")
         deployment["metadata"]["annotations"]["openshift.io/deployment.cancelled"] = "true"
         send(cluster, "replace", deployment)

@@ -74,4 +74,6 @@ def _behind(store: Store, service: Object) -> Object | None:
 
 
 def _is_up(store: Store, pod: Object) -> bool:
-    return is_ready(pod) and "docker" in store.nodes[pod["spec"]["nodeName"]][0].services
+    if not is_ready(pod) or pod["spec"]["containers"][0].get("command"):  # which has ended
+        return False
+    return "docker" in store.nodes[pod["spec"]["nodeName"]][0].services

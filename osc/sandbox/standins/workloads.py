@@ -3,6 +3,7 @@
 import copy
 import secrets
 import shlex
+import time
 from ipaddress import ip_network
 
 from osc.sandbox.standins import image_streams
@@ -13,6 +14,7 @@ _PHASE = "openshift.io/deployment.phase"
 _CONFIG = "openshift.io/deployment-config.name"
 _CANCELLED = "openshift.io/deployment.cancelled"
 _NODE_SELECTOR = "openshift.io/node-selector"
+_REPORT_EVERY_S = 4  # a real node takes 10
 
 
 def control(store: Store) -> None:
@@ -128,9 +130,12 @@ def _schedule(store: Store, pod: Object) -> bool:
 
 def _run(store: Store, pod: Object) -> None:
     machine, unit = store.nodes[pod["spec"]["nodeName"]]
-    if unit not in machine.services or is_ready(pod):
+    if unit not in machine.services:
         return  # a node that is down reports nothing, so its pods stay as they were
     container = pod["spec"]["containers"][0]
+    is_reported = time.monotonic() > pod["status"].get("nextReport", 0)
+    if is_ready(pod) and not (container.get("command") and is_reported):
+        return
     image, name = container.get("image", ""), container.get("name", "")
     before: Object = next(iter(pod["status"].get("containerStatuses", ())), {})
     status: Object = {"name": name, "restartCount": before.get("restartCount", 0)}
@@ -139,7 +144,7 @@ def _run(store: Store, pod: Object) -> None:
         pod["status"]["phase"] = "Pending"
         status["state"] = {"waiting": {"reason": "ImagePullBackOff"}}
         store.record(pod, "Failed", f'Failed to pull image "{image}": {problem}')
-    elif command := container.get("command"):  # it is run on the host, and taken to end
+    elif before and (command := container.get("command")):  # run on the host, and taken to end
         code, log = machine.run(shlex.join(command))
         store.logs[pod["metadata"]["namespace"], pod["metadata"]["name"]] = log
         status["restartCount"] += 1
@@ -151,3 +156,5 @@ def _run(store: Store, pod: Object) -> None:
         network = ip_network(store.config["networkConfig"]["clusterNetworkCIDR"])
         pod["status"]["podIP"] = next(str(a) for a in network.hosts() if str(a) not in taken)
         pod["status"]["conditions"] = [{"type": "Ready", "status": "True"}]
+        # With no readiness probe, even a pod that dies at once is ready until then.
+        pod["status"]["nextReport"] = time.monotonic() + _REPORT_EVERY_S

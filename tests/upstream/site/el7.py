@@ -169,7 +169,8 @@ def openvswitch(version):
 
 def _docker(version, release):
     programs, evr = PROGRAMS / f"docker-{version}", f"{version}-{release}"
-    daemon = "unshare --mount --propagation=slave docker daemon -s overlay"
+    options = "-s overlay --exec-opt=native.cgroupdriver=cgroupfs"
+    daemon = f"unshare --mount --propagation=slave docker daemon {options}"
     files = {
         "/usr/bin/docker": programs / "docker",
         "/usr/libexec/docker/dockerinit": programs / "dockerinit",
@@ -186,7 +187,7 @@ def _docker(version, release):
 
 def _last_docker():
     evr, programs = "2:1.13.1-210.el7", (PROGRAMS / "docker-1.13.1").glob("docker*")
-    options = "--storage-driver=overlay2 --exec-opt=native.cgroupdriver=systemd"
+    options = "-s overlay2 --exec-opt=native.cgroupdriver=systemd --signature-verification=false"
     files = {f"/usr/bin/{program.name}": program for program in sorted(programs)}
     files[_DAEMON] = f'#!/bin/sh\nexec dockerd {options} "$@"\n'
     files["/etc/containers/registries.conf"] = ""

@@ -16,12 +16,11 @@ _POWER_OFF = signal.SIGRTMIN + 4
 
 
 def control_groups(name):
-    """A place under this process's own group, in each hierarchy of version 1."""
+    """A place under this process's own group, in each hierarchy."""
     lines = (line.split(":") for line in Path("/proc/self/cgroup").read_text().splitlines())
     return [
-        Path(f"/sys/fs/cgroup/{controller.removeprefix('name=')}{own}") / name
+        Path(f"/sys/fs/cgroup/{controller.removeprefix('name=') or 'unified'}{own}") / name
         for _, controller, own in lines
-        if controller
     ]
 
 
