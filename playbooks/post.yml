@@ -14,6 +14,11 @@
         name: hosted
       when: osc_adds_hosted
 
+    - name: Make the installer's registry trust the site
+      ansible.builtin.include_role:
+        name: registry_trust
+      when: not osc_adds_hosted
+
     - name: Add the examples
       ansible.builtin.include_role:
         name: examples

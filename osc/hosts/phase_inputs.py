@@ -134,6 +134,7 @@ def post(inputs: Inputs) -> Run:
             "osc_master_dir": spec.release.master_dir,
             "osc_htpasswd_file": spec.release.htpasswd_file,
             "osc_adds_hosted": not spec.release.installs_hosted,
+            "osc_ca_files": inputs.materials.certificates if spec.release.installs_hosted else "",
             "osc_apps_domain": spec.apps_domain,
             "osc_image_format": spec.image_format,
             "osc_registry": spec.registry,

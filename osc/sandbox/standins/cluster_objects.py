@@ -9,8 +9,9 @@ from osc.sandbox.web import HttpError
 Object = dict[str, Any]
 CLUSTER_WIDE = ("images", "nodes", "namespaces", "securitycontextconstraints")
 KINDS = (
-    *CLUSTER_WIDE, "buildconfigs", "builds", "deploymentconfigs", "events", "imagestreams", "pods",
-    "replicationcontrollers", "routes", "serviceaccounts", "services", "templates",
+    *CLUSTER_WIDE, "buildconfigs", "builds", "configmaps", "deploymentconfigs", "events",
+    "imagestreams", "pods", "replicationcontrollers", "routes", "serviceaccounts", "services",
+    "templates",
 )  # fmt: skip
 
 
@@ -20,6 +21,22 @@ def plural(kind: str) -> str:
 
 def new(kind: str, name: str, **fields: Any) -> Object:
     return {"kind": kind, "apiVersion": "v1", "metadata": {"name": name}, **fields}
+
+
+def merge(item: Object, patch: Object) -> None:
+    """As a strategic merge does it, for lists whose items have names."""
+    for key, value in patch.items():
+        if isinstance(value, dict):
+            merge(item.setdefault(key, {}), value)
+        elif isinstance(value, list):
+            for part in value:
+                parts = item.setdefault(key, [])
+                if same := next((p for p in parts if p.get("name") == part["name"]), None):
+                    merge(same, part)
+                else:
+                    parts.append(part)
+        else:
+            item[key] = value
 
 
 def labels_of(selector: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ import yaml
 
 from osc.sandbox.standins import pki, workloads
 from osc.sandbox.standins.calls import Call, CommandError
-from osc.sandbox.standins.cluster_objects import KINDS, Object, labels_of, new, plural
+from osc.sandbox.standins.cluster_objects import KINDS, Object, labels_of, merge, new, plural
 from osc.sandbox.standins.master import Master
 from osc.sandbox.standins.platform import reach_master
 from osc.sandbox.web import HttpError
@@ -19,7 +19,9 @@ from osc.sandbox.web import HttpError
 # Like the real ones, the registry and the router get a secret in their environment.
 _KEY_DATA = {"name": "OPENSHIFT_KEY_DATA", "value": "a-rehearsal-pod-secret"}
 _COMMON = ("--config=", "--server=", "-n|--namespace=")
-_OC_FLAGS = ("-o|--output=", "-f|--filename=", "--selector=", "--overwrite", "--all-namespaces")
+_OC_FLAGS = (
+    "-o|--output=", "-f|--filename=", "--selector=", "--overwrite", "--all-namespaces", "--patch="
+)  # fmt: skip
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
     "registry": (*_COMPONENT, "--mount-host=", "--output=", "--tls-certificate="),
@@ -80,6 +82,11 @@ def oc(call: Call) -> int:
                 for item in master.items(plural(kind), namespace):
                     if wanted <= item["metadata"].get("labels", {}).items():
                         master.delete(plural(kind), namespace, item["metadata"]["name"])
+            case ["patch", kind, name] if options.patch:
+                merge(master.get(plural(kind), namespace, name), json.loads(options.patch))
+                call.say(f"{kind}/{name} patched")
+            case ["rollout", "status", "deploymentconfig", name]:
+                master.get("deploymentconfigs", namespace, name)
             case ["label", "node", name, *labels]:
                 master.get("nodes", "", name)["metadata"]["labels"] |= labels_of(",".join(labels))
             case _:
@@ -205,7 +212,9 @@ def _deploy(
             if (path := getattr(options, "mount_host", ""))
             else {"emptyDir": {}}
         ],
-        "containers": [{"name": component, "image": image, "env": [_KEY_DATA], **container}],
+        "containers": [
+            {"name": component.rpartition("-")[2], "image": image, "env": [_KEY_DATA], **container}
+        ],
     }
     selector = {name: "default"}
     spec = {"selector": selector, "triggers": [{"type": "ConfigChange"}], "template": {"spec": pod}}

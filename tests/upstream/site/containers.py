@@ -68,6 +68,7 @@ ROUTER = {
     "Env": [
         f"TEMPLATE_FILE={_HAPROXY}/conf/haproxy-config.template",
         f"RELOAD_SCRIPT={_HAPROXY}/reload-haproxy",
+        "ROUTER_MAX_CONNECTIONS=2000",  # the default needs more files than a host may open
     ],
 }
 
