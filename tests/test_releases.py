@@ -6,6 +6,7 @@ import pytest
 
 from osc.model.releases import RELEASES
 from osc.model.spec import Spec
+from osc.sandbox.standins import pki
 
 PASSWORD = "X_q7#to$ken;&"
 
@@ -54,6 +55,29 @@ def test_build_provision_verify_and_scale(sandbox, name):
 def test_3_2_from_its_base_image(sandbox):
     """The manual's own commands do this for the releases after it."""
     assert sandbox.osc("provision", "-v=3.2", "--num-nodes=1", "--json").json["state"] == "ready"
+
+
+def test_the_registry_of_3_11_trusts_the_sites_cas_for_as_long_as_they_are_given(sandbox):
+    osc, ca = sandbox.osc, pki.issue("corp").certificate
+    (osc.home / "ca.pem").write_text(ca)
+
+    def given():
+        cas, registry = (
+            json.loads(osc.on_host("a", "master", f"oc get {what} -o json"))
+            for what in ("configmap osc-site-cas", "deploymentconfig docker-registry")
+        )
+        return cas["data"]["site.pem"].strip(), registry["spec"]["template"]
+
+    flags = ("--name=a", "-v=3.11", "--distribution=okd", "--num-nodes=1")
+    osc("provision", *flags, "--ca-files=ca.pem")
+    cas, template = given()
+    (container,) = template["spec"]["containers"]
+    assert cas == ca.strip()
+    assert {"name": "SSL_CERT_DIR", "value": "/etc/osc-site-cas"} in container["env"]
+    osc("install", "a", "--ca-files=", "--actions=post")
+    cas, restarted = given()
+    assert (cas, restarted["spec"]) == ("", template["spec"])
+    assert restarted["metadata"] != template["metadata"]
 
 
 @pytest.mark.exhaustive

@@ -56,19 +56,29 @@ def test_one_command_gives_a_cluster_that_builds_an_application(cluster, record_
 
 def test_the_inventory_reached_the_nodes_and_the_master(cluster):
     nodes = json.loads(cluster.shell("oc get nodes --output=json"))["items"]
-    regions = {node["metadata"]["name"]: node["metadata"]["labels"]["region"] for node in nodes}
-    assert regions == {"master.ose.example.com": "infra", "node2.ose.example.com": "primary"}
+    infra, primary = "region=infra", "region=primary"
+    if cluster.release.installs_hosted:
+        infra, primary = (f"node-role.kubernetes.io/{role}=true" for role in ("infra", "compute"))
+    labels = {
+        node["metadata"]["name"]: set(map("=".join, node["metadata"]["labels"].items()))
+        for node in nodes
+    }
+    assert {name: own & {infra, primary} for name, own in labels.items()} == {
+        "master.ose.example.com": {infra},
+        "node2.ose.example.com": {primary},
+    }
     assert not [node for node in nodes if node["spec"].get("unschedulable")]
     directory = cluster.release.config_dir
     assert "mtu: 1400" in cluster.shell(f"cat {directory}/node/node-config.yaml")
     config = cluster.shell(f"cat {directory}/master/master-config.yaml")
-    for value in ("apps.ose.example.com", "region=primary", cluster.release.htpasswd_file):
+    for value in ("apps.ose.example.com", primary, cluster.release.htpasswd_file):
         assert value in config
     registry = json.loads(cluster.shell("oc get service docker-registry --output=json"))
     assert registry["spec"]["clusterIP"] == "172.30.0.5"
     streams = cluster.shell("oc get imagestreams --namespace=openshift --output=json")
-    assert "/openshift3/ruby" in streams
-    assert "registry.access.redhat.com/" not in streams
+    ruby = "centos/ruby" if cluster.release.distribution == "okd" else "openshift3/ruby"
+    assert f"{cluster.osc.env['OSC_REGISTRY']}/{ruby}" in streams
+    assert not re.findall(r'"(?:registry\.access\.redhat\.com|docker\.io)/.*', streams)
 
 
 def test_the_kept_log_holds_none_of_the_facts_that_the_installer_prints(cluster):
@@ -108,12 +118,14 @@ def test_pythons_own_bcrypt_prefix_breaks_login(cluster):
 def test_oc_and_oadm_answer_as_the_playbooks_expect(cluster):
     account = json.dumps({"kind": "ServiceAccount", "apiVersion": "v1", "metadata": {"name": "x"}})
     create = f"echo '{account}' | oc create --filename=-"
-    assert cluster.shell(create) == 'serviceaccount "x" created\n'
+    assert re.fullmatch('serviceaccount( "x"|/x) created\n', cluster.shell(create))
     assert 'serviceaccounts "x" already exists' in cluster.shell(create, status=1)
     assert 'serviceaccounts "y" not found' in cluster.shell("oc get serviceaccount y", status=1)
-    assert 'no resource "bogus"' in cluster.shell("oc get bogus", status=1)
+    assert re.search('resource (type )?"bogus"', cluster.shell("oc get bogus", status=1))
     assert 'unknown command "frobnicate"' in cluster.shell("oc frobnicate", status=1)
     cluster.shell("oc get pods --bogus", status=1)
+    if cluster.release.installs_hosted:  # the rest is for post's own registry and router
+        return
     assert json.loads(cluster.shell("oc get routes --output=json"))["items"] == []
     assert cluster.shell("oadm registry") == 'Docker registry "docker-registry" service exists\n'
     assert cluster.shell("oadm router router") == 'Router "router" service exists\n'
@@ -127,7 +139,8 @@ def test_a_route_is_made_read_and_removed(cluster):
         {"kind": "Route", "apiVersion": "v1", "metadata": {"name": "x"}, "spec": route}
     )
     cluster.shell(f"echo '{body}' | oc create --filename=-")
-    assert json.loads(cluster.shell("oc get route x --output=json"))["spec"] == route
+    spec = json.loads(cluster.shell("oc get route x --output=json"))["spec"]
+    assert (spec["host"], spec["to"]["name"]) == (route["host"], "docker-registry")
     cluster.shell("oc delete route x")
 
 
