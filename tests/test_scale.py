@@ -10,16 +10,16 @@ from tests.support.cli import finish, read_until
 
 def application_on(node):
     """A command that starts a pod on this node, and a controller that takes it over."""
-    labels, spec = {"app": "app"}, {"containers": [{}]}
+    labels, spec = {"app": node}, {"containers": [{}]}
     pod = {
         "kind": "Pod",
-        "metadata": {"name": "app-12345", "labels": labels},
+        "metadata": {"name": f"app-{node}-12345", "labels": labels},
         "spec": spec | {"nodeName": f"{node}.ose.example.com"},
     }
     template = {"metadata": {"labels": labels}, "spec": spec}
     controller = {
         "kind": "ReplicationController",
-        "metadata": {"name": "app"},
+        "metadata": {"name": f"app-{node}"},
         "spec": {"replicas": 1, "selector": labels, "template": template},
     }
     items = [item | {"apiVersion": "v1"} for item in (pod, controller)]
@@ -64,7 +64,8 @@ def test_from_2_nodes_to_5_to_1_with_the_survivors_untouched_and_nothing_left(sa
     assert "new_nodes" not in osc.on_host("a", "master", "cat /etc/ansible/hosts")
     osc("status", "a", "--check")
 
-    osc.on_host("a", "master", application_on("node6"))
+    for node in ("node5", "node6"):
+        osc.on_host("a", "master", application_on(node))
     large = sandbox.census()
     for command in (("scale", "a"), ("provision", "--name=a")):
         assert "would delete node3, node4" in osc(*command, "--num-nodes=1", status=2).stderr
@@ -86,8 +87,9 @@ def test_from_2_nodes_to_5_to_1_with_the_survivors_untouched_and_nothing_left(sa
     assert "To resume: osc provision --name=a --yes" in finish(stopped).stderr
     assert osc("provision", "--name=a", "--yes", "--json").changed == ["retire", "dns", "remove"]
     assert node_names(osc) == ["master", "node2"]
-    (moved,) = [pod for pod in listed(osc, "pods") if pod["metadata"]["name"].startswith("app-")]
-    assert moved["spec"]["nodeName"].partition(".")[0] in ("master", "node2")
+    pods = [pod for pod in listed(osc, "pods") if pod["metadata"]["name"].startswith("app-")]
+    places = [pod["spec"]["nodeName"].partition(".")[0] for pod in pods]
+    assert [place in ("master", "node2") for place in places] == [True, True]
     assert (
         osc.on_host(
             "a", "master", "dig +short node3.ose.example.com; ! grep ^node3 /etc/ansible/hosts"

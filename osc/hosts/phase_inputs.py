@@ -159,6 +159,7 @@ def retire(cluster: Cluster, leaving: Sequence[Host]) -> Run:
             "osc_master_dir": release.master_dir,
             "osc_master_urls": [f"https://{name}:{cluster.spec.api_port}" for name in names],
             "osc_admin_command": release.admin_command,
+            "osc_delete_at_once": release.delete_at_once,
             "osc_leaving": [
                 {"name": h.hostname, "evacuate": release.evacuate_command.format(node=h.hostname)}
                 for h in leaving

@@ -130,6 +130,7 @@ class Release:
     passwords_may_hold_colons: bool
     admin_command: str
     evacuate_command: str  # its arguments, for a {node}
+    delete_at_once: str  # the flags with which oc deletes a pod without waiting for its node
     s2i_builder: str
     sample_commit: str  # of ruby-ex, one whose locked gems run on that builder's Ruby
 
@@ -235,6 +236,7 @@ _3_0 = Release(
     passwords_may_hold_colons=False,
     admin_command="oadm",
     evacuate_command="manage-node {node} --evacuate --force",
+    delete_at_once="--grace-period=0",
     s2i_builder="ruby:2.0",
     sample_commit="938681d870774e78ca1f159051bfef4f98626e7e",
     registry="registry.access.redhat.com",
@@ -308,6 +310,7 @@ _3_11 = replace(
     htpasswd_path="master/htpasswd",
     admin_command="oc adm",
     evacuate_command="drain {node} --force --ignore-daemonsets --delete-local-data --timeout=10m",
+    delete_at_once="--grace-period=0 --force",
     s2i_builder="ruby:2.5",
     sample_commit="589edb77933152fa062a461f3359cd733ac9ddf3",
     registry="registry.redhat.io",

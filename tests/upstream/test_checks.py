@@ -41,8 +41,9 @@ def names(cluster, what):
     return sorted(item["metadata"]["name"] for item in get(cluster, what)["items"] or ())
 
 
-def send(cluster, verb, item):
-    cluster.shell(f"printf %s {shlex.quote(json.dumps(item))} | oc {verb} --filename=-")
+def send(cluster, verb, item, status=0):
+    command = f"printf %s {shlex.quote(json.dumps(item))} | oc {verb} --filename=-"
+    return cluster.shell(command, status)
 
 
 def fresh(item, **metadata):
@@ -155,11 +156,14 @@ def test_a_failed_deployment_is_mended_by_resuming(cluster):
         notes = get(cluster, "replicationcontroller router-1")["metadata"]["annotations"]
         return notes["openshift.io/deployment.phase"]
 
-    with broken_router(cluster, lose_image) as mend:
-        eventually(lambda: phase() == "Running", 120)
+    def cancel():
         deployment = get(cluster, "replicationcontroller router-1")
         deployment["metadata"]["annotations"]["openshift.io/deployment.cancelled"] = "true"
-        send(cluster, "replace", deployment)
+        return "has been modified" not in send(cluster, "replace", deployment, status=None)
+
+    with broken_router(cluster, lose_image) as mend:
+        eventually(lambda: phase() == "Running", 120)
+        eventually(cancel)
         eventually(lambda: phase() == "Failed", 120)
         mend()
         error = verify(cluster, PATIENT, failing=["router", "route"])

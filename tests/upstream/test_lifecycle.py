@@ -64,6 +64,7 @@ def test_a_node_joins_takes_pods_and_gives_them_back(cluster):
         project.run_pods(4)
         assert "node3.ose.example.com" in project.await_pods(4)
         assert scale(1).json["state"] == "ready"
+        assert "node3" not in project.oc("get pods --output=wide")
         assert set(project.await_pods(4)) == {"node2.ose.example.com"}
     assert "node3" not in cluster.shell("oc get nodes")
 

@@ -27,7 +27,7 @@ class Project:
         self._cluster.shell(f"oc delete project {self.name}", status=None)
 
     def oc(self, arguments):
-        command = f"touch /tmp/joe && KUBECONFIG=/tmp/joe oc {arguments}"
+        command = f"touch ~/joe && KUBECONFIG=~/joe oc {arguments}"
         return self._cluster.osc.on_host(self._cluster.name, "master", command)
 
     def run_pods(self, count):

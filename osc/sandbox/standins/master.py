@@ -42,7 +42,11 @@ class Master(Store):
         if not self.get("nodes", "", name)["spec"].get("unschedulable"):
             raise HttpError(400, f"Node '{name}' must be unschedulable to perform evacuation.")
         for pod in self.items("pods"):
-            if pod["spec"].get("nodeName") == name:
+            if pod["spec"].get("nodeName") != name:
+                continue
+            if self.release in ("3.1", "3.2"):  # 3.0's pods go at once, and 3.11's drain waits
+                workloads.begin_to_end(pod)
+            else:
                 self.delete("pods", pod["metadata"]["namespace"], pod["metadata"]["name"])
 
     def _watch_nodes(self) -> None:

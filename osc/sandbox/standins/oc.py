@@ -20,7 +20,8 @@ from osc.sandbox.web import HttpError
 _KEY_DATA = {"name": "OPENSHIFT_KEY_DATA", "value": "a-rehearsal-pod-secret"}
 _COMMON = ("--config=", "--server=", "-n|--namespace=")
 _OC_FLAGS = (
-    "-o|--output=", "-f|--filename=", "--selector=", "--overwrite", "--all-namespaces", "--patch="
+    "-o|--output=", "-f|--filename=", "--selector=", "--overwrite", "--all-namespaces",
+    "--patch=", "--grace-period=", "--force", "--ignore-not-found",
 )  # fmt: skip
 _COMPONENT = ("--service-account=", "--selector=", "--images=", "--credentials=", "--replicas=")
 _OADM_FLAGS = {
@@ -76,7 +77,8 @@ def oc(call: Call) -> int:
             case ["delete", "deploymentconfig", name]:
                 workloads.reap(master, namespace, name)
             case ["delete", kind, name]:
-                master.delete(plural(kind), namespace, name)
+                if master.find(plural(kind), namespace, name) or not options.ignore_not_found:
+                    master.delete(plural(kind), namespace, name)
             case ["delete", kind] if options.selector:
                 wanted = labels_of(options.selector).items()
                 for item in master.items(plural(kind), namespace):

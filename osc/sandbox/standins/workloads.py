@@ -23,8 +23,22 @@ def control(store: Store) -> None:
     for controller in store.items("replicationcontrollers"):
         _replicate(store, controller)
     for pod in store.items("pods"):
-        if pod["status"].get("phase") not in ("Failed", "Succeeded") and _schedule(store, pod):
+        if "deletionTimestamp" in pod["metadata"]:
+            _finish_ending(store, pod)
+        elif pod["status"].get("phase") not in ("Failed", "Succeeded") and _schedule(store, pod):
             _run(store, pod)
+
+
+def begin_to_end(pod: Object) -> None:
+    pod["metadata"]["deletionTimestamp"] = now()
+    pod["status"]["nextReport"] = time.monotonic() + _REPORT_EVERY_S
+
+
+def _finish_ending(store: Store, pod: Object) -> None:
+    """Only its node can, and only while that is up and in the cluster."""
+    node = store.find("nodes", "", pod["spec"]["nodeName"])
+    if node and is_ready(node) and time.monotonic() > pod["status"]["nextReport"]:
+        store.delete("pods", pod["metadata"]["namespace"], pod["metadata"]["name"])
 
 
 def is_privileged(store: Store, namespace: str, account: str) -> bool:
@@ -76,6 +90,7 @@ def _replicate(store: Store, controller: Object) -> None:
         pod
         for pod in store.items("pods", namespace)
         if spec["selector"].items() <= pod["metadata"].get("labels", {}).items()
+        and "deletionTimestamp" not in pod["metadata"]
     ]
     if notes.get(_PHASE) in ("New", "Running") and _CANCELLED in notes:
         notes[_PHASE], spec["replicas"] = "Failed", 0

@@ -11,6 +11,10 @@ argument_specs:
         description: The release's oadm.
         type: str
         required: true
+      osc_delete_at_once:
+        description: The flags with which oc deletes a pod without waiting for its node.
+        type: str
+        required: true
       osc_master_urls:
         description: The master's URLs, in the order in which to try them.
         type: list
