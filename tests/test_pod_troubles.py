@@ -59,6 +59,12 @@ def event(message, count=1, *, second=0, reason="Failed", about=POD):
     [
         (pod("Pending", CREATING), [], "Pending (ContainerCreating)", False),
         (
+            pod("Failed", {"terminated": {"exitCode": 1, "message": "ning\nerror: no push\n"}}),
+            [],
+            "Failed (exited with status 1: error: no push)",
+            True,
+        ),
+        (
             pod("Pending", node=""),
             [event("no nodes available to schedule pods", reason="failedScheduling")],
             "Pending (on no node yet; no nodes available to schedule pods)",

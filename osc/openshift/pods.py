@@ -144,7 +144,9 @@ def _state_in_words(container: Object) -> str:
 
 def _exit_in_words(ended: Object) -> str:
     reason = "" if ended.get("reason") in ("Error", "Completed") else ended.get("reason")
-    words = [f"exited with status {ended.get('exitCode', 0)}", reason, ended.get("message")]
+    # On 3.11 the message can be the end of the log, whose last line has the cause.
+    message = ended.get("message", "").strip().rpartition("\n")[2]
+    words = [f"exited with status {ended.get('exitCode', 0)}", reason, message]
     return ": ".join(filter(None, words))
 
 

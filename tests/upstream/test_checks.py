@@ -6,6 +6,7 @@ which would outlast the test if osc did not stop waiting.
 
 import copy
 import json
+import re
 import shlex
 import signal
 from contextlib import contextmanager
@@ -215,10 +216,11 @@ def test_a_failed_build_shows_its_log_which_is_kept(cluster):
     flags = ("--s2i", "--s2i-ref=nope", "--artifacts=kept", PATIENT)
     message = verify(cluster, *flags, failing=["s2i"])["message"]
     assert "the build ended as Failed" in message
-    assert "pathspec 'nope'" in message
+    cause = re.compile("pathspec 'nope'|remote ref nope")
+    assert cause.search(message)
     log = cluster.osc.cluster_directory(cluster.name) / "logs/s2i-build.log"
     assert str(log) in message
-    assert "pathspec 'nope'" in log.read_text()
+    assert cause.search(log.read_text())
     assert (
         cluster.osc.home / "kept" / cluster.name / "logs/s2i-build.log"
     ).read_text() == log.read_text()

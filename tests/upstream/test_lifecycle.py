@@ -83,4 +83,5 @@ def test_it_works_again_after_every_host_has_restarted(cluster):
         eventually(has_restarted, 300, pause_s=5)
         assert cluster.osc("verify", cluster.name, "--s2i", PATIENCE, "--json").failed_checks == []
         project.await_pods(1)
+    cluster.shell("mountpoint /var/lib/osc-registry")
     cluster.osc("status", cluster.name, "--check")
