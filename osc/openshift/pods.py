@@ -77,9 +77,7 @@ def trouble_with(pod: Object, events: Sequence[Object], earlier_restarts: int = 
 def is_about(event: Object, item: Object) -> bool:
     """Events outlive their object, and a deployer's name can come again."""
     subject = event["involvedObject"]
-    return subject.get("name") == name_of(item) and subject.get("uid") == item["metadata"].get(
-        "uid"
-    )
+    return (subject.get("name"), subject.get("uid")) == (name_of(item), item["metadata"].get("uid"))
 
 
 def notable(events: Sequence[Object]) -> list[Object]:

@@ -9,7 +9,7 @@ from osc.model.releases import RELEASES
 from tests.upstream.conftest import PATIENCE, REAL, Cluster, require
 from tests.upstream.workloads import Project
 
-pytestmark = REAL
+pytestmark = [*REAL]
 STOP = """
 import openstack, sys
 compute = openstack.connect().compute

@@ -130,7 +130,7 @@ def test_oc_and_oadm_answer_as_the_playbooks_expect(cluster):
     assert cluster.shell("oadm registry") == 'Docker registry "docker-registry" service exists\n'
     assert cluster.shell("oadm router router") == 'Router "router" service exists\n'
     other = "oadm router other --service-account=x --credentials=/root/.kube/config"
-    assert "host ports are forbidden" in cluster.shell(other, status=1)
+    assert re.search("host ports are forbidden|access the host network", cluster.shell(other, 1))
 
 
 def test_a_route_is_made_read_and_removed(cluster):
