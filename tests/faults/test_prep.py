@@ -63,7 +63,8 @@ def test_prep_mends_what_it_finds(sandbox):
     with_ssh(osc, RESTARTING)("install", "a", "--actions=prep")
 
     look = (
-        f"cat {SETTINGS} /dev/vg-docker/*; ls /var/lib/docker; systemctl is-enabled NetworkManager"
+        f"cat {SETTINGS} /dev/vg-docker/*; ls /var/lib/docker | grep overlay2;"
+        "systemctl is-enabled NetworkManager"
     )
     for host in LEFT_BEHIND:
         settings, pool, network_manager = osc.on_host("a", host, look, status=1).split("\n", 2)

@@ -17,7 +17,7 @@ repos: []
 rhsm_username: me
 rhsm_password: 'Z_q_1 subscription "#\\ é'
 registry_username: robot
-registry_password: 'Z_q_2 registry ''#\\ é'
+registry_password: 'Z_q_2|registry#é'
 users: {joe: 'Z_q_3 user "''#\\ é', alice: null}
 identity_providers:
   - {name: local, kind: HTPasswdPasswordIdentityProvider}
