@@ -144,13 +144,13 @@ def test_sigterm_even_twice_writes_the_artifacts_and_keeps_the_cluster(sandbox):
     osc(*NO_INSTALL)
     osc.on_host("a", "node2", "touch /run/yum.pid")
     process = osc.start("provision", "--name=a", "--on-failure=delete", ARTIFACTS="out")
-    read_until(process, "Install packages")
+    read_until(process, "Probe the download sources")
     process.terminate()
     read_until(process, "failed after")
     process.terminate()
     assert finish(process, timeout_s=30).status == 143
     assert "step: Prepare the hosts" in failures_in(osc.home / "out/a/junit_provision.xml")
-    assert "Install packages" in (osc.home / "out/a/logs/prep.log").read_text()
+    assert "Probe the download sources" in (osc.home / "out/a/logs/prep.log").read_text()
     assert len(sandbox.census()["servers"]) == 2
 
 

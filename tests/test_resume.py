@@ -60,7 +60,7 @@ def test_a_name_server_that_cannot_be_reached_exits_53(osc):
 def test_a_signal_during_a_playbook_leaves_no_process(osc, stop, status):
     osc.on_host("a", "node2", HOLD_YUM)
     process = osc.start("install", "a")
-    read_until(process, "Install packages")
+    read_until(process, "Probe the download sources")
     scratch = eventually(lambda: scratch_of(process))
     process.send_signal(stop)
     result = finish(process, timeout_s=30)

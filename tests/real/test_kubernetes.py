@@ -78,7 +78,7 @@ def osc(kubernetes, tmp_path_factory):
 def held_in_prep(osc, *flags, **env):
     osc.on_host(LONG_NAME, "node2", HOLD_YUM)
     process = osc.start("install", LONG_NAME, "--json", *flags, **env)
-    read_until(process, "Install packages")
+    read_until(process, "Probe the download sources")
     return process
 
 
