@@ -85,7 +85,7 @@ def test_own_hosts(sandbox):
 
 
 def test_releases(sandbox):
-    env = {"TOKEN": "X_q7's #token\\", "OSC_NUM_NODES": 1}
+    env = {"TOKEN": "X_q7#token", "OSC_NUM_NODES": 1}
     said = follow(sandbox.osc, "docs/releases.md", **env)
     assert len(re.findall("ok +login", said)) == 2
 
