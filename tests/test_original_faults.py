@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from osc.sandbox.standins.revisions import REVISIONS
 from tests.support.cli import ROOT
 
 
@@ -21,9 +22,8 @@ def altered(osc, file, old, new):
 
 def test_an_unpinned_installer_fails_the_node_check_and_the_cause_is_named(sandbox):
     pinned = 'RpmInstaller(packages=("atomic-openshift-utils",))'
-    osc = altered(
-        sandbox.osc, "osc/model/releases.py", pinned, 'GitInstaller(ref="master", commit="")'
-    )
+    tip = f'GitInstaller(ref="master", commit="{REVISIONS["master"].commit}")'
+    osc = altered(sandbox.osc, "osc/model/releases.py", pinned, tip)
     result = osc("provision", "--ose-version=3.1", "--json", status=10)
     assert "nodes" in result.failed_checks
     message = result.json["error"]["message"]
