@@ -10,6 +10,8 @@
   roles:
     - role: installer_source
       environment: "{{ osc_proxy }}"
+    - role: master_loopback
+      when: osc_loopback | length > 0
     - installer
 
 - name: Hand over to the installer

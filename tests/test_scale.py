@@ -134,6 +134,8 @@ def test_with_three_masters_the_api_answers_while_one_is_stopped(sandbox):
     assert [name for name in roles if "etcd" in roles[name]] == ["master", "master2", "master3"]
     assert (roles["lb"], made["state"]) == (["lb"], "ready")
     assert made["api_url"].startswith(f"https://{made['hosts'][-1]['public_ip']}:")
+    drop_in = "/etc/systemd/system/atomic-openshift-master-api.service.d/osc-loopback.conf"
+    assert "//lb.ose.example.com:,//master.ose." in osc.on_host("a", "master", f"cat {drop_in}")
 
     osc.on_host("a", "master", "systemctl stop atomic-openshift-master-api")
     result = osc("verify", "a", "--verify-timeout=0", "--json", status=12)

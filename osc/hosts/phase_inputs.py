@@ -111,6 +111,7 @@ def install(inputs: Inputs) -> Run:
             "osc_installer": installer,
             "osc_install_playbooks": list(spec.release.install_playbooks),
             "osc_scale_up_playbooks": list(spec.release.scale_up_playbooks * bool(inputs.joining)),
+            "osc_loopback": _loopback(cluster),
             "osc_uses_sudo": any(host.ssh_user != "root" for host in cluster.hosts),
             "osc_proxy": cluster.proxy_environment,
         },
@@ -123,6 +124,18 @@ def install(inputs: Inputs) -> Run:
             "identity_providers": spec.identity_providers,
         },
     )
+
+
+def _loopback(cluster: Cluster) -> dict[str, str]:
+    release, balancers = cluster.spec.release, cluster.having(Role.LB)
+    if not balancers or release.master_dials_itself:
+        return {}
+    return {
+        "unit": f"{release.service_prefix}-master-api",
+        "kubeconfig": f"{release.master_dir}/openshift-master.kubeconfig",
+        "balancer": balancers[0].hostname,
+        "master": cluster.master.hostname,
+    }
 
 
 def post(inputs: Inputs) -> Run:

@@ -118,6 +118,7 @@ class Release:
     install_playbooks: tuple[str, ...]
     scale_up_playbooks: tuple[str, ...]  # the first that is there counts; else it installs again
     why_one_master: str  # if it cannot have three
+    master_dials_itself: bool = False  # and not the load balancer, if there are three
     installs_hosted: bool  # the router, the image streams, and a registry that speaks TLS
 
     # The platform
@@ -283,6 +284,7 @@ _3_2 = replace(
     runs_dnsmasq=True,
     ansible_packages=("ansible",),
     runs_on_ansible_url=False,
+    master_dials_itself=True,
     s2i_builder="ruby:2.2",
     docker=Docker("1.9.1"),
     baked_packages=(*_3_1.baked_packages, "etcd"),
