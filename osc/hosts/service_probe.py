@@ -16,5 +16,5 @@ def ask_nodes(ssh: Ssh, nodes: Sequence[Host], url: str) -> dict[Host, str]:
         f"curl --silent --show-error --include --insecure --noproxy '*' --max-time {_TIMEOUT_S} "
         f"{shlex.quote(url)} 2>&1 || true"
     )
-    replies = try_each(lambda host: ssh.run(host, command, as_root=False), nodes)
+    replies = try_each(lambda host: ssh.run(host, command), nodes)
     return {host: str(reply) for host, reply in replies.items()}
