@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 from osc.sandbox.standins.calls import Call, CommandError
-from osc.sandbox.web import fetch
+from osc.sandbox.standins.pulls import pull_problem
 
 _IMAGES = "/var/lib/docker/repositories"
 _CONTAINERS = "/var/lib/docker/containers"
@@ -46,16 +46,6 @@ def docker(call: Call) -> None:
             files.remove(f"{_CONTAINERS}/{name}")
         case _:
             raise CommandError(f"docker: cannot do {' '.join(call.argv[1:])!r}")
-
-
-def pull_problem(image: str) -> str:
-    registry, _, path = image.partition("/")
-    name, _, tag = path.partition(":")
-    try:
-        status, _ = fetch(f"http://{registry}/v2/{name}/manifests/{tag or 'latest'}")
-    except OSError as error:
-        return f"cannot pull {image}: {error}"
-    return "" if status == 200 else f"Error: image {path} not found"
 
 
 def _save(path: Path, images: list[str]) -> None:

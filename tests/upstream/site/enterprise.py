@@ -11,6 +11,7 @@ from tests.upstream.site.trees import Link, made, run
 
 _UNITS = "/usr/lib/systemd/system"
 _SDN_PLUGIN = "/usr/libexec/kubernetes/kubelet-plugins/net/exec/redhat~openshift-ovs-subnet"
+_SIMPLE_SERVICE = "[Service]\nType=simple\n"
 # For each repo: the version of its Ansible, and of its installer.
 _INSTALLERS = {"3.1": ("1.9.4", "3.0.101"), "3.2": ("2.2.3.0", "3.2.65")}
 
@@ -87,12 +88,16 @@ def _platform(platform):
         openshift start master --write-config={config}/master
         touch {config}/.config_managed
     """
+    master = service("master")
+    if platform.release == "3.1":
+        # Unlike the 3.1.1 that it stands for, Origin 1.1 is not ready while it waits for the lease.
+        master[f"{_UNITS}/{name}-master-controllers.service.d/standby.conf"] = _SIMPLE_SERVICE
     docker = "docker >= 1.9.1" if platform.release == "3.2" else "docker-io >= 1.6.2"
     tuned = f"tuned-profiles-{name}-node"
     return [
         Rpm(name, evr, f"{name}-clients = {evr}, iptables", files=program | links),
         Rpm(f"{name}-clients", evr),
-        Rpm(f"{name}-master", evr, f"{name} = {evr}", files=service("master"), after=configure),
+        Rpm(f"{name}-master", evr, f"{name} = {evr}", files=master, after=configure),
         Rpm(
             f"{name}-node",
             evr,
