@@ -46,7 +46,7 @@ systemctl mask docker; systemctl start docker || echo "not started: $(systemctl 
 
 def check_contract(output):
     for pattern in (
-        "already exists in volume group",
+        "already exists in [vV]olume group",
         r"with another driver: \[\]",
         r"(?m)^ *docker-pool +twi-a\S+ +\S*extend",
         POOL,
